@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.20)
+project(snapnav_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(sensor_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  action/FollowGuidance.action
+  msg/Command.msg
+  msg/Guidance.msg
+  msg/Snapshot.msg
+  DEPENDENCIES sensor_msgs std_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()
