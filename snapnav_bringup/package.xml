@@ -1,0 +1,32 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>snapnav_bringup</name>
+  <version>0.1.0</version>
+  <description>SnapNav's launch files, parameters, client, benchmark and command line</description>
+  <maintainer email="maintainers@users.noreply.snapnav.example">Snapnav maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>action_msgs</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-typer</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>snapnav_commander</exec_depend>
+  <exec_depend>snapnav_common</exec_depend>
+  <exec_depend>snapnav_controller</exec_depend>
+  <exec_depend>snapnav_msgs</exec_depend>
+  <exec_depend>snapnav_sim</exec_depend>
+
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

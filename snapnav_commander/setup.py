@@ -1,0 +1,20 @@
+from setuptools import find_packages, setup
+
+NAME = "snapnav_commander"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="SnapNav's commander: turns snapshots and the colour image into commands",
+    maintainer="Snapnav maintainers",
+    maintainer_email="maintainers@users.noreply.snapnav.example",
+    license="Apache-2.0",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "models/*.onnx"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+    entry_points={"console_scripts": ["commander = snapnav_commander.ros.node:main"]},
+)

@@ -1,0 +1,19 @@
+from setuptools import find_packages, setup
+
+NAME = "snapnav_common"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="What SnapNav's packages share: commands, routes, images, ONNX sessions and the guard",
+    maintainer="Snapnav maintainers",
+    maintainer_email="maintainers@users.noreply.snapnav.example",
+    license="Apache-2.0",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+)
