@@ -23,6 +23,7 @@ from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON = Path(sys.executable).resolve()
+PYTHON_INCLUDE = sysconfig.get_path("include", "posix_prefix")
 SITE_PACKAGES = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 PACKAGES = sorted(manifest.parent for manifest in ROOT.glob("snapnav_*/package.xml"))
 
@@ -91,13 +92,12 @@ class Environment:
             options = [] if self.wheels else ["--system-site-packages"]
             self.call(PYTHON, "-m", "venv", *options, self.path)
             (self.path / "COLCON_IGNORE").touch()
-            # colcon warns about a ROS prefix that has no set-up script.
-            (self.path / "local_setup.sh").touch()
+            # colcon warns about a ROS prefix that has no set-up scripts.
+            for shell in ("sh", "bash"):
+                (self.path / f"local_setup.{shell}").touch()
             # Unlike setuptools' script for a package under development, this does not scan every distribution first.
             script = self.path / "bin/snapnav"
-            script.write_text(
-                f"#!{self.path}/bin/python\nimport sys\nfrom snapnav_bringup.cli import main\nsys.exit(main())\n"
-            )
+            script.write_text("#!/usr/bin/env python\nfrom snapnav_bringup.cli import main\nraise SystemExit(main())\n")
             script.chmod(0o755)
 
     def check_machine(self) -> None:
@@ -106,11 +106,12 @@ class Environment:
                 f"the ROS 2 wheels exist for x86-64 Linux only, and this is {platform.machine()} {sys.platform}. "
                 "Install ROS 2 Jazzy, source its setup.bash, and run this again."
             )
-        if character := re.search(r"[\s:;]", str(ROOT)):
+        # These separate the entries of search paths and of CMake's lists.
+        if character := re.search("[:;]", str(ROOT)):
             fail(f"ROS 2 cannot build under a path that contains {character[0]!r}. Move the checkout from {ROOT}.")
         if not (os.environ.get("CXX") or any(map(shutil.which, ("c++", "g++", "clang++")))):
             fail("building the ROS messages needs a C++ compiler. On Debian or Ubuntu: sudo apt install g++")
-        if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        if not Path(PYTHON_INCLUDE, "Python.h").exists():
             fail(
                 "building the ROS messages needs Python's headers. "
                 "On Debian or Ubuntu: sudo apt install python3-dev python3-venv"
@@ -153,7 +154,7 @@ class Environment:
             text = export.read_text()
             repaired = re.sub(
                 r'/opt/python/[^;"]*',
-                lambda folder: numpy_include if "numpy" in folder[0] else sysconfig.get_path("include"),
+                lambda folder: numpy_include if "numpy" in folder[0] else PYTHON_INCLUDE,
                 text,
             )
             if repaired != text:
@@ -162,6 +163,8 @@ class Environment:
     def build(self) -> None:
         # The messages are compiled against these.
         pins = [pin for pin in self.lock.read_text().splitlines() if pin.startswith(("ros-", "numpy"))]
+        if not self.wheels:
+            pins.append(os.environ.get("ROS_DISTRO", ""))
         stamps = self.stale({package.name: digest(pins, build_inputs(package)) for package in PACKAGES})
         if not stamps:
             return
@@ -175,6 +178,10 @@ class Environment:
                 *("--symlink-install", "--packages-select", *stamps),
                 *("--cmake-args", "-GNinja", f"-DPython3_EXECUTABLE={self.path}/bin/python"),
             )
+            if " " in str(ROOT):
+                # A #! line cannot name an interpreter whose path has a space.
+                for script in self.workspace.glob("install/*/lib/snapnav_*/*"):
+                    script.write_text(re.sub("^#!.*", "#!/usr/bin/env python", script.read_text()))
 
     def colcon(self, verb: str) -> list[str]:
         return [
