@@ -9,6 +9,7 @@ find_package(std_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/FollowGuidance.action
   msg/Command.msg
+  msg/ControllerStatus.msg
   msg/Guidance.msg
   msg/Snapshot.msg
   DEPENDENCIES sensor_msgs std_msgs

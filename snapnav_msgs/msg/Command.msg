@@ -7,3 +7,10 @@ uint8 RIGHT=3
 
 std_msgs/Header header
 uint8 command
+
+# Names the goal, so that the controller starts afresh when it changes. STOP with a goal means wait, and with 0 that
+# the goal is over.
+uint32 goal
+
+# With LEFT or RIGHT: turn on the spot now, and not at the next junction.
+bool on_the_spot

@@ -1,0 +1,1 @@
+"""What the commander, the controller and the simulator share."""

@@ -1,0 +1,36 @@
+"""What the commander tells the controller, and why a goal ends. The values are those of snapnav_msgs."""
+
+from enum import IntEnum
+
+
+class Command(IntEnum):
+    STOP = 0
+    FORWARD = 1
+    LEFT = 2
+    RIGHT = 3
+
+    @property
+    def word(self) -> str:
+        """The command as route files and reports spell it."""
+        return self.name.lower()
+
+
+class Cause(IntEnum):
+    NONE = 0
+    UNKNOWN = 1
+    INVALID_GOAL = 2
+    NOT_ACTIVE = 3
+    CANCELED = 4
+    PREEMPTED = 5
+    LOST = 6
+    BLOCKED = 7
+    SENSOR = 8
+    CONTROLLER = 9
+    MODEL = 10
+    EMERGENCY_STOP = 11
+    HAZARD = 12
+    PAUSED = 13
+
+
+TURN_WINDOW = (1.5, 0.5)
+"""A turn is commanded from the first to the second of these distances, in metres, before the junction's centre."""

@@ -1,0 +1,151 @@
+"""The guard: the fastest part of a wanted velocity that keeps the robot in space it has seen free."""
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snapnav_common.camera import Camera, Depth
+from snapnav_common.guard.footprint import Footprint, Points
+from snapnav_common.guard.scan import Scanner
+from snapnav_common.guard.settings import GuardSettings
+from snapnav_common.guard.surroundings import CELL, Surroundings
+from snapnav_common.motion import CONTROL_PERIOD, INPUT_TIMEOUT, STILL, Pose, Velocity
+
+_SPEED_SHARES = (1.0, 0.66, 0.33)
+_UNSEEN_MARGIN = 0.01
+_SWEEP_SPACING = 0.025
+_STILL_AT_START = 0.03
+
+
+class Hold(Enum):
+    """Why the robot goes slower than was wanted."""
+
+    NONE = ""
+    OBSTACLE = "an obstacle is in the way"
+    UNSEEN = "the way ahead has not been seen free"
+    BLIND = "most of the depth picture is invalid"
+
+
+class Verdict(NamedTuple):
+    """`cause` holds the points, relative to the robot, that stand in the way of the wanted velocity."""
+
+    velocity: Velocity
+    hold: Hold = Hold.NONE
+    cause: Points = np.empty(0, np.complex128)
+
+
+class Guard:
+    """`settings` may be replaced between steps to change the live ones."""
+
+    def __init__(self, settings: GuardSettings | None = None) -> None:
+        self.settings = settings or GuardSettings()
+        self.footprint = Footprint(self.settings.robot_radius, self.settings.footprint)
+        self._outline = self.footprint.outline(_UNSEEN_MARGIN)
+        self._ground = self.footprint.outline(_UNSEEN_MARGIN + CELL)
+        self._scanner: Scanner | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all that was seen."""
+        self.surroundings = Surroundings()
+        self._blind, self._time = True, 0.0
+        self.set_off()
+
+    def set_off(self) -> None:
+        """The next pose is a start: the strip straight ahead of it, which no forward camera can see, is taken as
+        free."""
+        self._start: Pose | None = None
+        self._at_start = True
+
+    @property
+    def half_fov(self) -> float:
+        return self._scanner.half_fov if self._scanner else 0.0
+
+    def observe(self, depth: Depth, camera: Camera, taken_at: Pose, now_at: Pose, time: float) -> None:
+        """Take in a depth frame, with the odometry of when it was taken and the newest."""
+        camera = camera.resized(depth.shape[1], depth.shape[0])
+        if self._scanner is None or self._scanner.camera != camera:
+            self._scanner = Scanner(camera, self.settings)
+        scan = self._scanner.scan(depth)
+        self._blind, self._time = scan.blind, time
+        self.surroundings.move_to(taken_at)
+        self.surroundings.see(scan, self.settings.camera_x, self.settings.min_depth, time)
+        self.surroundings.move_to(now_at)
+        self.surroundings.stand_on(self._ground, time)
+        self._start = self._start or now_at
+        self._at_start &= now_at.distance_to(self._start) < _STILL_AT_START
+        if self._at_start:
+            side = self.footprint.half_width + _UNSEEN_MARGIN + 2 * CELL
+            # The strip ends where the view, less a dead band at its edge, is as wide as the robot.
+            end = self.settings.camera_x + side / math.tan(max(0.7 * self.half_fov, 0.1))
+            self.surroundings.assume_free(np.array((0, end, end, 0)) + 1j * side * np.array((1, 1, -1, -1)), time)
+
+    def feel(self) -> None:
+        """A bumper or a cliff sensor met what the camera missed: remember it all across the front."""
+        front = self._ground[self._ground.real > 0.3 * self.footprint.reach]
+        self.surroundings.remember(front, np.zeros(len(front), np.float32))
+
+    def limit(self, wanted: Velocity, last: Velocity, speed_limit: float = math.inf) -> Verdict:
+        """What may be sent for `wanted`, a control period after `last` was."""
+        if not all(map(math.isfinite, wanted)):
+            raise ValueError(f"{wanted} is not finite")
+        settings = self.settings
+        # Both parts slow down together, so that the path keeps its shape.
+        top_speed = min(settings.max_speed, speed_limit)
+        excess = max(1, abs(wanted.linear) / top_speed, abs(wanted.angular) / settings.max_turn_rate)
+        linear = _ramp(wanted.linear / excess, last.linear, settings.max_acceleration, top_speed)
+        angular = _ramp(wanted.angular / excess, last.angular, settings.max_turn_acceleration, settings.max_turn_rate)
+
+        first: Verdict | None = None
+        for share in (*_SPEED_SHARES, 0.0):
+            verdict = self._judge(Velocity(linear * share, angular), last)
+            first = first or verdict
+            if verdict.hold is Hold.NONE:
+                return first._replace(velocity=verdict.velocity)
+        return verdict._replace(velocity=STILL)
+
+    def _judge(self, velocity: Velocity, last: Velocity) -> Verdict:
+        if velocity == STILL or (velocity.linear == 0 and self.footprint.round):
+            return Verdict(velocity)
+        if self._blind:
+            return Verdict(velocity, Hold.BLIND)
+        positions, facings = self._sweep(velocity, last)
+        clearance = self.settings.clearance
+        obstacles = self.surroundings.obstacles(float(np.abs(positions).max()) + self.footprint.reach + clearance)
+        gaps = self.footprint.gaps((obstacles - positions) * facings.conj())
+        # What is already nearer than the clearance may be left behind, but not approached.
+        met = (gaps[1:] < np.minimum(clearance, gaps[0] - 1e-6)).any(axis=0)
+        if met.any():
+            return Verdict(velocity, Hold.OBSTACLE, obstacles[met])
+        swept = positions[1:] + facings[1:] * self._outline
+        new = self.footprint.gaps((swept - positions[0]) * facings[0].conj()) > _UNSEEN_MARGIN + CELL / 2
+        unseen = new & ~self.surroundings.is_free(swept, self._time)
+        return Verdict(velocity, Hold.UNSEEN, swept[unseen]) if unseen.any() else Verdict(velocity)
+
+    def _sweep(self, velocity: Velocity, last: Velocity) -> tuple[Points, Points]:
+        """Positions and directions (poses, 1): where the robot is when `velocity` reaches it, then on to where it would
+        stand if no further frame came and the watchdog stopped it."""
+        settings = self.settings
+        here, facing = _arc(last, np.array([settings.latency]))
+        speed = max(abs(velocity.linear), abs(last.linear))
+        seconds = INPUT_TIMEOUT + speed / settings.max_acceleration / 2
+        if velocity.linear:  # a base that is going faster than this takes some way to slow to it
+            seconds += (
+                (speed - abs(velocity.linear)) ** 2 / settings.max_acceleration / 2 / max(abs(velocity.linear), 0.01)
+            )
+        fastest_point = abs(velocity.linear) + abs(velocity.angular) * self.footprint.reach * (not self.footprint.round)
+        positions, facings = _arc(velocity, np.linspace(0, seconds, 2 + int(fastest_point * seconds / _SWEEP_SPACING)))
+        return (here + facing * positions)[:, None], (facing * facings)[:, None]
+
+
+def _arc(velocity: Velocity, seconds: NDArray[np.float64]) -> tuple[Points, Points]:
+    turned = velocity.angular * seconds
+    return velocity.linear * seconds * np.sinc(turned / math.tau) * np.exp(0.5j * turned), np.exp(1j * turned)
+
+
+def _ramp(wanted: float, last: float, acceleration: float, highest: float) -> float:
+    change = acceleration * CONTROL_PERIOD
+    return min(max(min(max(wanted, last - change), last + change), -highest), highest)

@@ -1,0 +1,131 @@
+"""What one depth frame says in each direction: the nearest obstacle, and how far the way is seen to be free."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from snapnav_common.camera import Camera, Depth
+from snapnav_common.guard.footprint import Points
+from snapnav_common.guard.settings import GuardSettings
+
+OBSTACLE_RANGE = 4.0
+FREE_RANGE = 2.0
+
+_COLUMNS, _ROWS = 128, 96
+_STEEPEST = math.radians(70)
+_FLOOR_TOLERANCE = (0.03, 0.015)
+"""What is this near the floor's plane is floor: metres, plus metres per metre of range for noise and an error in
+pitch."""
+
+_GAP_SHARE = 0.08
+"""A run of unmeasured rows longer than this share of a column ends what the column shows free."""
+
+_HIDDEN_SHARE = 0.2
+_DEAD_BORDER_SHARE = 0.15
+"""Depth cameras leave a band at one side empty, which is not an obstacle."""
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Distances are measured straight ahead from the camera, and `rays` (columns,) are the points 1 m ahead in each
+    column.
+
+    `obstacles` (n,) are relative to the camera, with their `heights` (n,). `free` (columns,) is 0 where a column shows
+    nothing, and `hidden` (columns,) marks those where something may be too near to measure.
+    """
+
+    rays: Points
+    obstacles: Points
+    heights: Floats
+    free: Floats
+    hidden: NDArray[np.bool_]
+    blind: bool
+    _nearest: Floats
+    _slopes: Floats
+    _camera_height: float
+
+    def columns(self, points: Points) -> NDArray[np.intp]:
+        """The column that each point, relative to the camera, falls in; -1 or one past the last where out of view."""
+        left, spacing = self.rays[0].imag, (self.rays[0].imag - self.rays[1].imag)
+        slopes = points.imag / np.maximum(points.real, 1e-6)
+        return np.rint((left - slopes) / spacing).clip(-1, len(self.rays)).astype(np.intp)
+
+    def reaches(self, points: Points, heights: Floats) -> NDArray[np.bool_]:
+        """Whether the camera now sees as far as each point, so that this scan says all there is to say about it."""
+        ahead = np.maximum(points.real, 1e-6)
+        rows = np.searchsorted(-self._slopes, (heights - self._camera_height) / ahead).clip(0, len(self._slopes) - 1)
+        seen = self._nearest[rows, self.columns(points).clip(0, len(self.rays) - 1)]
+        return np.asarray((seen > 0) & (seen > 0.95 * ahead - 0.03) & (points.real > 0))
+
+
+class Scanner:
+    """Looks through a camera as if it were level, so that each column is one direction over the floor."""
+
+    def __init__(self, camera: Camera, settings: GuardSettings) -> None:
+        self.camera, self._settings = camera, settings
+        right, down = camera.slopes()
+        pitch = settings.camera_pitch
+        angles = np.linspace(*(np.arctan(down[[-1, 0]]) + pitch).clip(-_STEEPEST, _STEEPEST), min(_ROWS, camera.height))
+        slopes = np.tan(angles)[:, None]  # down per metre ahead, from the lowest row up
+        along_axis = math.cos(pitch) + slopes * math.sin(pitch)
+        lefts = np.linspace(-right[0], -right[-1], min(_COLUMNS, camera.width)) * along_axis.min()
+        rows = np.rint(camera.cy + camera.fy * np.tan(angles - pitch)).astype(np.intp).clip(0, camera.height - 1)
+        columns = np.rint(camera.cx - camera.fx * lefts / along_axis).astype(np.intp).clip(0, camera.width - 1)
+        self._pixels = rows[:, None] * camera.width + columns
+        self._rays, self._slopes = 1 + 1j * lefts, slopes.astype(np.float32)
+        self._ahead_per_depth = (1 / along_axis).astype(np.float32)
+        self._floor_at = settings.camera_height / np.maximum(self._slopes, np.float32(1e-6))
+        self._floor_rows = max(int((self._floor_at < FREE_RANGE).sum()), len(rows) // 4, 1)
+        self.half_fov = float(np.abs(np.angle(self._rays[[0, -1]])).min())
+
+    def scan(self, depth: Depth) -> Scan:
+        settings, every = self._settings, np.arange(len(self._rays))
+        ahead = depth.take(self._pixels) * self._ahead_per_depth
+        # The median drops the lone wrong pixels that every depth camera gives, and fills lone holes.
+        ahead = np.asarray(cv2.medianBlur(np.where((ahead > 0) & (ahead < 50), ahead, np.float32(0)), 3), np.float32)
+        missing = ahead == 0
+        height = settings.camera_height - ahead * self._slopes
+        tolerance = _FLOOR_TOLERANCE[0] + _FLOOR_TOLERANCE[1] * ahead
+        solid = ~missing & (height > tolerance) & (height < settings.top + 0.02)
+        # A ray that ends under the floor went over an edge, at about the place where it should have met the floor.
+        blocked_at = np.where(solid, ahead, np.where(height < -1.5 * tolerance, self._floor_at, np.float32(np.inf)))
+        nearest = blocked_at.min(axis=0)
+        # Of the nearest surface, remember the point that stays in view longest, so as to notice if it goes.
+        row = np.where(blocked_at <= nearest + 0.05, np.abs(self._slopes), np.inf).argmin(axis=0)
+        found = nearest < OBSTACLE_RANGE
+        heights = settings.camera_height - blocked_at[row, every][found] * self._slopes[row[found], 0]
+
+        gaps = _runs(missing, (round(_GAP_SHARE * len(ahead)) | 1, 1))
+        has_gap, first_gap = gaps.any(axis=0), gaps.argmax(axis=0)
+        below_gap = np.where(first_gap > 0, ahead[first_gap - 1, every], 0)
+        free = np.minimum(np.minimum(nearest, FREE_RANGE), np.where(has_gap, below_gap, np.inf))
+        # A surface at the camera's limit, beside a gap, may well come nearer still.
+        free[has_gap & (free < settings.min_depth + 0.05)] = 0
+        hidden = _runs(((free == 0) & (gaps.mean(axis=0) > _HIDDEN_SHARE))[None], (1, 5))[0]
+        for side in (hidden, hidden[::-1]):
+            if (band := int(side.argmin())) < _DEAD_BORDER_SHARE * len(side):
+                side[:band] = False
+
+        blind = bool(missing[: self._floor_rows].mean() > 0.5 or missing.mean() > 0.8)
+        # The least depth round each pixel, so that an error in odometry does not look past an obstacle's edge.
+        least = np.asarray(
+            cv2.erode(ahead, np.ones((5, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=(0,)), np.float32
+        )
+        obstacles = self._rays[found] * nearest[found]
+        return Scan(
+            self._rays, obstacles, heights, free, hidden, blind, least, self._slopes[:, 0], settings.camera_height
+        )
+
+
+def _runs(mask: NDArray[np.bool_], shape: tuple[int, int]) -> NDArray[np.bool_]:
+    """The parts of a mask that hold a block of this shape."""
+    block = np.ones(shape, np.uint8)
+    return (
+        cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, block, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+        > 0
+    )

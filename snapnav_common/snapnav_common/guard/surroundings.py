@@ -1,0 +1,104 @@
+"""What has been seen near the robot, kept in the odometry frame after it has left the camera's view."""
+
+import cmath
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from snapnav_common.guard.footprint import Points
+from snapnav_common.guard.scan import FREE_RANGE, OBSTACLE_RANGE, Scan
+from snapnav_common.motion import Pose
+
+CELL = 0.0125
+FREE_FOR_S = 20.0
+"""Space counts as free for this long after it was last seen so."""
+
+_CELLS = 384
+_NEVER_SEEN, _SUSPECT = -1e9, -2e9
+_TURN_ERROR = 0.12
+"""The share by which odometry may misjudge a turn."""
+
+_MERGED_WITHIN = 0.015
+
+
+class Surroundings:
+    """All points that go in or come out are relative to the robot, at the pose last given to `move_to`."""
+
+    def __init__(self) -> None:
+        self._obstacles: Points = np.empty(0, np.complex128)
+        self._heights, self._seen_at_yaw = np.empty(0, np.float32), np.empty(0)
+        self._seen_free = np.full((_CELLS, _CELLS), _NEVER_SEEN)
+        self._middle = 0j
+        self._position, self._yaw, self._facing = 0j, 0.0, 1 + 0j
+
+    def move_to(self, pose: Pose) -> None:
+        self._yaw += math.remainder(pose.yaw - self._yaw, math.tau)
+        self._position, self._facing = complex(pose.x, pose.y), cmath.rect(1, pose.yaw)
+        offset = (self._position - self._middle) / CELL
+        if abs(offset) * CELL > _CELLS * CELL / 2 - FREE_RANGE:
+            x, y = round(offset.real), round(offset.imag)
+            moved = np.full_like(self._seen_free, _NEVER_SEEN)
+            if max(abs(x), abs(y)) < _CELLS:
+                moved[_overlap(-y), _overlap(-x)] = self._seen_free[_overlap(y), _overlap(x)]
+            self._seen_free, self._middle = moved, self._middle + complex(x, y) * CELL
+
+    def see(self, scan: Scan, camera_x: float, min_depth: float, time: float) -> None:
+        from_camera = self._local(self._obstacles) - camera_x
+        kept = (np.abs(from_camera) < OBSTACLE_RANGE) & ~scan.reaches(from_camera, self._heights)
+        self._keep(kept)
+        self.remember(scan.obstacles + camera_x, scan.heights)
+        self._paint(np.append(scan.rays * scan.free, 0) + camera_x, time)
+        if scan.hidden.any():
+            # Unless it is something that was seen coming, what hides these columns may be anywhere in them.
+            near = from_camera[kept & (from_camera.real > 0) & (from_camera.real < min_depth + 0.1)]
+            known = np.bincount(scan.columns(near) + 1, minlength=len(scan.rays) + 2)
+            unknown = scan.hidden & (np.convolve(known, np.ones(15), "same")[1:-1] == 0)
+            if unknown.any():
+                self._paint(np.append(scan.rays * unknown * min_depth, 0) + camera_x, _SUSPECT)
+
+    def remember(self, points: Points, heights: NDArray[np.float32]) -> None:
+        self._obstacles = np.concatenate((self._position + self._facing * points, self._obstacles))
+        self._heights = np.concatenate((heights, self._heights), dtype=np.float32)
+        self._seen_at_yaw = np.concatenate((np.full(len(points), self._yaw), self._seen_at_yaw))
+        cells = np.rint((self._obstacles - self._middle) / _MERGED_WITHIN)
+        self._keep(np.unique(cells.real * 4096 + cells.imag, return_index=True)[1])
+
+    def stand_on(self, outline: Points, time: float) -> None:
+        self._paint(outline, time)
+
+    def assume_free(self, outline: Points, time: float) -> None:
+        """Take an area as free without having seen it, but for what looked suspect."""
+        suspect = self._seen_free == _SUSPECT
+        self._paint(outline, time)
+        self._seen_free[suspect] = _SUSPECT
+
+    def obstacles(self, within: float = OBSTACLE_RANGE) -> Points:
+        """Each obstacle, and again to either side by as much as odometry may have erred in the turns made since."""
+        local = self._local(self._obstacles)
+        near = np.abs(local) < within
+        error = np.exp(1j * (_TURN_ERROR * (self._yaw - self._seen_at_yaw[near])).clip(-0.5, 0.5))
+        return np.concatenate((local[near], local[near] * error, local[near] / error))
+
+    def is_free(self, points: Points, time: float) -> NDArray[np.bool_]:
+        cells = np.rint(self._cells(points).view(np.float64)).astype(np.intp).clip(0, _CELLS - 1)
+        return np.asarray(self._seen_free[cells[..., 1::2], cells[..., ::2]] > time - FREE_FOR_S)
+
+    def _local(self, points: Points) -> Points:
+        return (points - self._position) * self._facing.conjugate()
+
+    def _cells(self, points: Points) -> Points:
+        return (self._position + self._facing * points - self._middle) / CELL + _CELLS // 2 * (1 + 1j)
+
+    def _paint(self, outline: Points, value: float) -> None:
+        corners = np.rint(16 * self._cells(outline).view(np.float64)).astype(np.int32).reshape(-1, 2)
+        cv2.fillPoly(self._seen_free, [corners], (value,), shift=4)
+
+    def _keep(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> None:
+        self._obstacles, self._heights = self._obstacles[chosen], self._heights[chosen]
+        self._seen_at_yaw = self._seen_at_yaw[chosen]
+
+
+def _overlap(shift: int) -> slice:
+    return slice(max(shift, 0), _CELLS + min(shift, 0))

@@ -1,0 +1,52 @@
+"""Poses and velocities on the floor (REP 103), and the Turtlebot2 that the defaults describe."""
+
+import math
+from typing import NamedTuple
+
+CONTROL_PERIOD = 0.2
+INPUT_TIMEOUT = 0.42
+"""An input this many seconds old is stale. One frame may go missing at 5 Hz, and a 20 Hz watchdog still acts within 0.5
+s."""
+
+RADIUS = 0.178
+HEIGHT = 0.42
+CAMERA_HEIGHT = 0.3
+MAX_SPEED = 0.3
+MAX_TURN_RATE = math.pi / 6
+MAX_ACCELERATION = 1.0
+MAX_TURN_ACCELERATION = 2.0
+
+
+class Pose(NamedTuple):
+    x: float
+    y: float
+    yaw: float
+
+    def distance_to(self, other: "Pose") -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+    def then(self, change: "Pose") -> "Pose":
+        """The pose after a `change` that is given in this pose's frame."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Pose(
+            self.x + cos * change.x - sin * change.y, self.y + sin * change.x + cos * change.y, self.yaw + change.yaw
+        )
+
+    def relative_to(self, origin: "Pose") -> "Pose":
+        """This pose in the frame of `origin`."""
+        dx, dy, cos, sin = self.x - origin.x, self.y - origin.y, math.cos(origin.yaw), math.sin(origin.yaw)
+        return Pose(cos * dx + sin * dy, cos * dy - sin * dx, math.remainder(self.yaw - origin.yaw, math.tau))
+
+
+class Velocity(NamedTuple):
+    linear: float
+    angular: float
+
+
+STILL = Velocity(0.0, 0.0)
+
+PAPER_ACTIONS = (
+    Velocity(MAX_SPEED, 0.0),
+    Velocity(MAX_SPEED / 2, MAX_TURN_RATE),
+    Velocity(MAX_SPEED / 2, -MAX_TURN_RATE),
+)

@@ -1,0 +1,82 @@
+"""Between ROS messages and the core's types."""
+
+import array
+import math
+from typing import Any
+
+from geometry_msgs.msg import Pose as PoseMessage
+from sensor_msgs.msg import CameraInfo, CompressedImage
+
+from snapnav_common.camera import Camera
+from snapnav_common.command import Command
+from snapnav_common.motion import Pose
+from snapnav_common.route import Route, RouteError, Snapshot, check_count
+from snapnav_msgs import msg
+
+
+def seconds(message: Any) -> float:
+    """The stamp of a message that has a header."""
+    return message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
+
+
+def to_pose(message: PoseMessage) -> Pose:
+    q = message.orientation
+    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
+    return Pose(message.position.x, message.position.y, yaw)
+
+
+def from_pose(pose: Pose) -> PoseMessage:
+    message = PoseMessage()
+    message.position.x, message.position.y = pose.x, pose.y
+    message.orientation.z, message.orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    return message
+
+
+def to_camera(info: CameraInfo) -> Camera:
+    """The camera of the published picture. Binning only changes its size, which `Camera.resized` follows."""
+    fx, _, cx, _, fy, cy = map(float, info.k[:6])
+    roi = info.roi
+    return Camera(roi.width or info.width, roi.height or info.height, fx, fy, cx - roi.x_offset, cy - roi.y_offset)
+
+
+def from_camera(camera: Camera) -> CameraInfo:
+    fx, fy, cx, cy = camera.fx, camera.fy, camera.cx, camera.cy
+    return CameraInfo(
+        width=camera.width,
+        height=camera.height,
+        distortion_model="plumb_bob",
+        d=[0.0] * 5,
+        k=[fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0],
+        r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+        p=[fx, 0.0, cx, 0.0, 0.0, fy, cy, 0.0, 0.0, 0.0, 1.0, 0.0],
+    )
+
+
+def to_route(guidance: msg.Guidance) -> Route:
+    check_count(len(guidance.snapshots))
+    snapshots = []
+    for index, snapshot in enumerate(guidance.snapshots):
+        command = Command(snapshot.command) if snapshot.command < len(Command) else Command.FORWARD
+        ahead = float(snapshot.ahead[0]) if snapshot.ahead else None
+        try:
+            snapshots.append(Snapshot(bytes(snapshot.image.data), command, snapshot.label, ahead, snapshot.leg or None))
+        except RouteError as error:
+            raise RouteError(f"snapshot {index}: {error}") from None
+    return Route(guidance.name, tuple(snapshots), bytes(guidance.start.data) or None)
+
+
+def from_route(route: Route) -> msg.Guidance:
+    def picture(data: bytes) -> CompressedImage:
+        return CompressedImage(format="png" if data.startswith(b"\x89PNG") else "jpeg", data=array.array("B", data))
+
+    snapshots = [
+        msg.Snapshot(
+            image=picture(snapshot.image),
+            command=int(snapshot.command),
+            label=snapshot.label,
+            ahead=[] if snapshot.ahead is None else [float(snapshot.ahead)],
+            leg=float(snapshot.leg or 0),
+        )
+        for snapshot in route.snapshots
+    ]
+    return msg.Guidance(name=route.name, snapshots=snapshots, start=picture(route.start or b""))

@@ -1,0 +1,20 @@
+# What the controller is doing about the commander's goal. It is also the controller's heartbeat.
+
+uint8 IDLE=0     # There is no goal.
+uint8 DRIVING=1
+uint8 WAITING=2  # Held up by an obstacle or a sensor. It goes on by itself.
+uint8 PAUSED=3   # By a person. It goes on after `resume`.
+uint8 FAILED=4   # It will not move again for this goal.
+
+std_msgs/Header header
+
+# The `goal` of the commands that this answers.
+uint32 goal
+
+uint8 state
+
+# When FAILED, one of FollowGuidance's result codes.
+uint16 error_code
+
+# Why it is not driving.
+string message
