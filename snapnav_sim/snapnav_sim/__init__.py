@@ -1,0 +1,1 @@
+"""Seeded worlds and a fast RGB-D simulator of a Turtlebot2."""

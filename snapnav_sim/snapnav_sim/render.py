@@ -1,0 +1,247 @@
+"""The RGB-D renderer: a level pinhole camera among upright boxes, one ray in the floor plane per picture column.
+
+Working pictures are (width, height), so that the span a box covers in a column is contiguous.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snapnav_common.camera import KINECT_RANGE
+from snapnav_sim.kernel import BOTTOM, COS, HALF_LENGTH, HALF_WIDTH, SIN, TEXTURE, TOP, Floats, X, Y, kernel
+from snapnav_sim.textures import LEVELS, SIZE
+from snapnav_sim.world import Room
+
+_HEIGHT, _FLOOR, _CEILING, _TILE, _LAMPS, _AMBIENT, _LIGHT_YAW = range(1, len(Room._fields))
+_END, _SIDE, _FLAT = range(3)
+"""A surface's number is 4 x its box + one of these faces; the floor and the ceiling are -1."""
+
+_NEAR, _FAR = 0.01, 1000.0
+_MIN_RANGE, _MAX_RANGE = KINECT_RANGE
+_HOLE_SHARE_SIGMAS = 2.3
+_LEVEL_STARTS = np.cumsum([0] + [(SIZE >> level) ** 2 for level in range(LEVELS)])
+
+
+@kernel
+def render(
+    first: int,
+    last: int,
+    boxes: Floats,
+    counts: NDArray[np.int64],
+    rooms: Floats,
+    poses: Floats,
+    cameras: Floats,
+    texels: NDArray[np.uint32],
+    noise: NDArray[np.float32],
+    noise_at: NDArray[np.int64],
+    depth: NDArray[np.float32],
+    colour: NDArray[np.uint8],
+) -> None:
+    """Fill `depth` (robots, height, width) and, unless it is empty, `colour` (robots, height, width, 3).
+
+    `cameras` is (robots, 5): fx, fy, cx, cy and the height above the floor. A robot reads unit normal `noise` from
+    `noise_at` on; where that is negative its pictures are exact.
+    """
+    _, height, width = depth.shape
+    distance = np.empty((width, height), np.float32)
+    surface = np.empty((width, height), np.int32)
+    for i in range(first, last):
+        _trace(boxes[i, : counts[i]], rooms[i], poses[i], cameras[i], distance, surface)
+        if len(colour):
+            _shade(boxes[i], rooms[i], poses[i], cameras[i], texels, distance, surface, colour[i])
+        if noise_at[i] < 0:
+            depth[i] = distance.T
+            continue
+        _measure(distance, noise[noise_at[i] :], depth[i])
+        if len(colour):
+            values, grain = colour[i].reshape(-1), noise[noise_at[i] + 1 :]
+            for k in range(len(values)):
+                values[k] = min(max(values[k] + np.float32(2) * grain[k] + np.float32(0.5), 0), 255)
+
+
+@kernel
+def _columns(box: Floats, dx: float, dy: float, cos: float, sin: float, camera: Floats, width: int) -> tuple[int, int]:
+    """A range of columns that holds all of a box whose centre is (dx, dy) from the camera."""
+    ahead, right = dx * cos + dy * sin, dx * sin - dy * cos
+    along, across = abs(box[COS] * cos + box[SIN] * sin), abs(box[COS] * sin - box[SIN] * cos)
+    deep = along * box[HALF_LENGTH] + across * box[HALF_WIDTH]
+    wide = across * box[HALF_LENGTH] + along * box[HALF_WIDTH]
+    if ahead + deep <= _NEAR:
+        return 0, 0
+    near, far = 1 / max(ahead - deep, _NEAR), 1 / (ahead + deep)
+    low = min((right - wide) * near, (right - wide) * far) * camera[0] + camera[2]
+    high = max((right + wide) * near, (right + wide) * far) * camera[0] + camera[2]
+    return max(0, math.ceil(low)), min(width, math.floor(high) + 1)
+
+
+@kernel
+def _trace(
+    boxes: Floats, room: Floats, pose: Floats, camera: Floats, distance: NDArray[np.float32], surface: NDArray[np.int32]
+) -> None:
+    """Find the nearest surface at every pixel. Walls go first, because they hide most of the rest."""
+    width, height = distance.shape
+    fx, fy, cx, cy, eye = camera
+    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    per_drop = np.empty(height, np.float32)
+    for row in range(height):
+        per_drop[row] = fy / (row - cy) if abs(row - cy) > 1e-3 else _FAR
+        distance[0, row] = min(per_drop[row] * (eye if per_drop[row] > 0 else eye - room[_HEIGHT]), _FAR)
+    for column in range(1, width):
+        for row in range(height):
+            distance[column, row] = distance[0, row]
+    surface[:] = -1
+    wall = np.full(width, _FAR)
+
+    for walls in (True, False):
+        for b in range(len(boxes)):
+            box = boxes[b]
+            if (box[BOTTOM] <= 0 and box[TOP] >= room[_HEIGHT]) != walls:
+                continue
+            dx, dy = box[X] - pose[0], box[Y] - pose[1]
+            begin, end = _columns(box, dx, dy, cos, sin, camera, width)
+            # The camera and its forward axis in the box's frame.
+            x, y = -dx * box[COS] - dy * box[SIN], dx * box[SIN] - dy * box[COS]
+            ax, ay = cos * box[COS] + sin * box[SIN], sin * box[COS] - cos * box[SIN]
+            for column in range(begin, end):
+                slope = (column - cx) / fx
+                per_x, per_y = 1 / (ax + slope * ay + 1e-12), 1 / (ay - slope * ax + 1e-12)
+                reach_x, reach_y = box[HALF_LENGTH] * abs(per_x), box[HALF_WIDTH] * abs(per_y)
+                enter_x, enter_y = -x * per_x - reach_x, -y * per_y - reach_y
+                enter = max(enter_x, enter_y, _NEAR)
+                leave = min(-x * per_x + reach_x, -y * per_y + reach_y)
+                if enter >= leave or enter >= wall[column]:
+                    continue
+                if walls:
+                    wall[column] = enter
+                rows_per_metre = fy / enter
+                top = min(max(math.ceil(cy + (eye - box[TOP]) * rows_per_metre), 0), height)
+                bottom = min(max(math.ceil(cy + (eye - box[BOTTOM]) * rows_per_metre), 0), height)
+                distances, surfaces = distance[column, top:bottom], surface[column, top:bottom]
+                here, face = np.float32(enter), np.int32(4 * b + (_END if enter_x > enter_y else _SIDE))
+                for row in range(len(distances)):
+                    surfaces[row] = face if here < distances[row] else surfaces[row]
+                    distances[row] = min(here, distances[row])
+
+                if box[BOTTOM] <= eye <= box[TOP]:
+                    continue
+                drop = eye - (box[TOP] if eye > box[TOP] else box[BOTTOM])
+                back = min(max(math.ceil(cy + drop * fy / leave), 0), height)
+                for row in range(back, top) if drop > 0 else range(bottom, back):
+                    if 0 < drop * per_drop[row] < distance[column, row]:
+                        distance[column, row] = drop * per_drop[row]
+                        surface[column, row] = 4 * b + _FLAT
+
+
+@kernel
+def _measure(distance: NDArray[np.float32], noise: NDArray[np.float32], depth: NDArray[np.float32]) -> None:
+    """Depth as a Kinect gives it: noise that grows with range squared, stray holes, shadows at edges, and dead
+    patches."""
+    width, height = distance.shape
+    pixels = width * height
+    exact, measured = distance.reshape(-1), np.empty(pixels, np.float32)
+    beside, holes = exact[height:], noise[pixels:]
+    for k in range(pixels):
+        z = exact[k]
+        valid = (
+            (z >= np.float32(_MIN_RANGE)) & (z <= np.float32(_MAX_RANGE)) & (holes[k] < np.float32(_HOLE_SHARE_SIGMAS))
+        )
+        measured[k] = z + (np.float32(0.001) + np.float32(0.0015) * z * z) * noise[k] if valid else np.float32(0)
+    for k in range(pixels - height):
+        shadow = (beside[k] < np.float32(0.8) * exact[k]) & (holes[k] > 0)
+        measured[k] = np.float32(0) if shadow else measured[k]
+    for column in range(width):
+        for row in range(height):
+            depth[row, column] = measured[column * height + row]
+    for patch in range(3):
+        draws = noise[2 * pixels + 4 * patch :]
+        row, column = int(abs(draws[0]) * 1000 % 1 * height), int(abs(draws[1]) * 1000 % 1 * width)
+        depth[row : row + int(abs(draws[2]) * height / 16), column : column + int(abs(draws[3]) * width / 16)] = 0
+
+
+@kernel
+def _shade(
+    boxes: Floats,
+    room: Floats,
+    pose: Floats,
+    camera: Floats,
+    texels: NDArray[np.uint32],
+    distance: NDArray[np.float32],
+    surface: NDArray[np.int32],
+    colour: NDArray[np.uint8],
+) -> None:
+    width, height = distance.shape
+    fx, fy, cx, cy, eye = camera
+    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    light_x, light_y = math.cos(room[_LIGHT_YAW]), math.sin(room[_LIGHT_YAW])
+    per_tile, per_lamp, per_fy = 1 / room[_TILE], 1 / room[_LAMPS], 1 / fy
+    for column in range(width):
+        slope = (column - cx) / fx
+        ray_x, ray_y = cos + slope * sin, sin - slope * cos
+        previous, u, v, v_per_row, v_at_horizon, texture, level, light = -2, 0.0, 0.0, 0.0, 0.0, 0, 0, 0.0
+        for row in range(height):
+            hit = surface[column, row]
+            upright = hit >= 0 and hit & 3 != _FLAT
+            # Down an upright face only v changes, so the rest is worked out once per span.
+            if not upright or hit != previous:
+                z = distance[column, row]
+                x, y = pose[0] + z * ray_x, pose[1] + z * ray_y
+                lamp_x, lamp_y = (
+                    x * per_lamp - math.floor(x * per_lamp) - 0.5,
+                    y * per_lamp - math.floor(y * per_lamp) - 0.5,
+                )
+                light = room[_AMBIENT] + 0.9 * (0.5 - lamp_x * lamp_x - lamp_y * lamp_y)
+                if hit < 0:
+                    texture = int(room[_FLOOR] if row > cy else room[_CEILING])
+                    u, v = x * per_tile - math.floor(x * per_tile), y * per_tile - math.floor(y * per_tile)
+                    level = _level(z * per_fy * per_tile * (1 + 0.5 * z))
+                    if row <= cy and abs(lamp_x) < 0.1 and abs(lamp_y) < 0.1:
+                        light = 12.0
+                else:
+                    box = boxes[hit >> 2]
+                    texture, dx, dy = int(box[TEXTURE]), x - box[X], y - box[Y]
+                    u = 0.5 + (dx * box[COS] + dy * box[SIN]) / (2 * box[HALF_LENGTH])
+                    v = 0.5 + (dy * box[COS] - dx * box[SIN]) / (2 * box[HALF_WIDTH])
+                    normal_x, normal_y, half = -box[SIN], box[COS], box[HALF_LENGTH]
+                    if hit & 3 == _END:
+                        normal_x, normal_y, half, u = box[COS], box[SIN], box[HALF_WIDTH], v
+                    facing = normal_x * ray_x + normal_y * ray_y
+                    level = _level(z * per_fy / (2 * half * (0.3 + abs(facing))))
+                    if upright:
+                        light *= 0.85 - math.copysign(0.15, facing) * (normal_x * light_x + normal_y * light_y)
+                        per_metre = 1 / (box[TOP] - box[BOTTOM])
+                        v_at_horizon, v_per_row = (box[TOP] - eye) * per_metre, z * per_fy * per_metre
+            previous = hit
+            if upright:
+                v = v_at_horizon + (row - cy) * v_per_row
+            texel, gain = _sample(texels, texture, level, u, v), int(light * 256)
+            for channel in range(3):
+                colour[row, column, channel] = min((texel >> 8 * channel & 255) * gain >> 8, 255)
+
+
+@kernel
+def _level(share_per_pixel: float) -> int:
+    """The halving of a texture at which one pixel covers about one texel."""
+    level, covered = 0, int(min(share_per_pixel, 1.0) * SIZE * 1.4)
+    while covered > 1 and level < LEVELS - 1:
+        level, covered = level + 1, covered >> 1
+    return level
+
+
+@kernel
+def _sample(texels: NDArray[np.uint32], texture: int, level: int, u: float, v: float) -> int:
+    """Bilinear lookup, in fixed point."""
+    size = SIZE >> level
+    limit = (size - 1) * 256 - 1
+    x, y = min(max(int(u * size * 256) - 128, 0), limit), min(max(int(v * size * 256) - 128, 0), limit)
+    at = _LEVEL_STARTS[level] + (y >> 8) * size + (x >> 8)
+    upper = _blend(texels[texture, at], texels[texture, at + 1], x & 255)
+    lower = _blend(texels[texture, at + size], texels[texture, at + size + 1], x & 255)
+    return _blend(upper, lower, y & 255)
+
+
+@kernel
+def _blend(a: int, b: int, weight: int) -> int:
+    """Mix two packed colours; red and blue share one multiplication."""
+    red_blue = ((a & 0xFF00FF) * (256 - weight) + (b & 0xFF00FF) * weight) >> 8 & 0xFF00FF
+    return red_blue | ((a & 0xFF00) * (256 - weight) + (b & 0xFF00) * weight) >> 8 & 0xFF00
