@@ -1,0 +1,1 @@
+"""Command and depth in, guarded velocity out."""

@@ -1,0 +1,1 @@
+"""Training the controller in the simulator. This needs torch."""
