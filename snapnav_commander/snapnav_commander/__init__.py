@@ -1,0 +1,1 @@
+"""Snapshots and a colour frame in, a command out; and teaching routes."""

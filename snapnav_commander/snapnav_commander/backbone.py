@@ -1,0 +1,48 @@
+"""The pretrained image encoder's weights: a third party's ResNet-18, from the model hub or from a folder."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from snapnav_common.model import ModelError
+
+DEFAULT_BACKBONE = "timm/resnet18.a1_in1k"
+_FILE = "model.safetensors"
+_NORMS = {"conv1": "bn1", "conv2": "bn2", "0": "1"}
+
+
+def load_backbone(name: str, folder: Path | None = None) -> dict[str, NDArray[np.float32]]:
+    """The convolutions up to layer3, each with its batch norm folded in, named as the commander's graph names them."""
+    path = folder / _FILE if folder else _fetch(name)
+    try:
+        tensors = load_file(path)
+        folded = {}
+        for key, weight in tensors.items():
+            if weight.ndim == 4 and not key.startswith("layer4"):
+                *block, convolution, _ = key.split(".")
+                norm = ".".join((*block, _NORMS[convolution]))
+                scale = tensors[f"{norm}.weight"] / np.sqrt(tensors[f"{norm}.running_var"] + np.float32(1e-5))
+                layer = "backbone." + key.removesuffix(".weight").removesuffix(".0")
+                folded[f"{layer}.weight"] = weight * scale[:, None, None, None]
+                folded[f"{layer}.bias"] = tensors[f"{norm}.bias"] - scale * tensors[f"{norm}.running_mean"]
+    except (OSError, SafetensorError, KeyError) as error:
+        raise ModelError(f"{path} does not hold the weights of {name}: {error}") from None
+    return folded
+
+
+def _fetch(name: str) -> Path:
+    """The hub's cached copy, which is only downloaded when there is none: a robot is often off line."""
+    import huggingface_hub
+
+    if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, _FILE), str):
+        return Path(cached)
+    try:
+        return Path(huggingface_hub.hf_hub_download(name, _FILE))
+    except Exception as error:  # the hub's errors and its HTTP client's have no common base
+        raise ModelError(
+            f"cannot download the image encoder {name} from huggingface.co ({type(error).__name__}). Connect once, or "
+            f"put its {_FILE} in a folder and name that in SNAPNAV_BACKBONE_DIR"
+        ) from None

@@ -1,0 +1,88 @@
+"""The commander's network at run time: how a colour frame stands to the snapshots in question."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from snapnav_commander.backbone import DEFAULT_BACKBONE, load_backbone
+from snapnav_common.camera import Colour
+from snapnav_common.model import Contract, Device, Model, ModelError
+
+DEFAULT_MODEL = Path(__file__).parent / "models" / "commander.onnx"
+OUTPUTS = ("features", "reached", "match", "distance", "heading", "next_state")
+
+Floats = NDArray[np.float32]
+
+
+class CommanderContract(Contract):
+    """Inputs: `image` (height, width, 3), RGB bytes as `fit` gives them; `snapshots` (slots, ...), the `features` of
+    the snapshots in question; `state` (slots, ...), zero when a snapshot enters its slot. Outputs: `features` of the
+    image, and the fields of Comparison."""
+
+    kind: str = "commander"
+    backbone: str = DEFAULT_BACKBONE
+
+
+class Comparison(NamedTuple):
+    """Each has one entry per slot.
+
+    `reached`: the probability, from all frames so far, that the robot has come to where the snapshot was taken.
+    `match`: the probability, from this frame alone, that it is near there. `distance`: how far past it is, in corridor
+    widths. `heading`: how far left of the snapshot's direction it looks, in radians.
+    """
+
+    reached: Floats
+    match: Floats
+    distance: Floats
+    heading: Floats
+    state: Floats
+
+
+def backbone_folder() -> Path | None:
+    folder = os.environ.get("SNAPNAV_BACKBONE_DIR")
+    return Path(folder).expanduser() if folder else None
+
+
+def load_model(path: Path = DEFAULT_MODEL, device: Device = Device.AUTO) -> Model[CommanderContract]:
+    return Model(
+        path, CommanderContract, device, borrowed=lambda contract: load_backbone(contract.backbone, backbone_folder())
+    )
+
+
+def fit(picture: Colour, width: int, height: int) -> Colour:
+    """The middle of a picture, in the shape and size that the network takes."""
+    rows, columns = picture.shape[:2]
+    scale = min(rows / height, columns / width)
+    top, left = int((rows - scale * height) / 2), int((columns - scale * width) / 2)
+    middle = picture[top : rows - top, left : columns - left]
+    return np.asarray(cv2.resize(middle, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+class Matcher:
+    """Holds no state of its own, so one thread may encode a new route while another compares."""
+
+    def __init__(self, model: Model[CommanderContract]) -> None:
+        self._model = model
+        if len(model.shape("image")) != 3:
+            raise ModelError(f"the input 'image' of {model.path} must be (height, width, 3)")
+        self._height, self._width, _ = model.shape("image")
+        self._no_snapshots = np.zeros(model.shape("snapshots"), np.float32)
+        self.slots = len(self._no_snapshots)
+        # A model that breaks its contract is refused now, and not when a goal comes.
+        self.encode(np.zeros((self._height, self._width, 3), np.uint8))
+
+    def blank_state(self) -> Floats:
+        return np.zeros(self._model.shape("state"), np.float32)
+
+    def encode(self, picture: Colour) -> Floats:
+        return self._run(picture, self._no_snapshots, self.blank_state())[0]
+
+    def compare(self, picture: Colour, snapshots: Floats, state: Floats) -> Comparison:
+        return Comparison(*self._run(picture, snapshots, state)[1:])
+
+    def _run(self, picture: Colour, snapshots: Floats, state: Floats) -> list[Floats]:
+        return self._model.run(OUTPUTS, image=fit(picture, self._width, self._height), snapshots=snapshots, state=state)

@@ -1,0 +1,62 @@
+"""One goal from start to end: the commander's decisions, held to what the camera and the controller allow."""
+
+from typing import NamedTuple
+
+from snapnav_commander.commander import Commander, Decision, Observation
+from snapnav_common.command import Cause, Command
+from snapnav_common.model import ModelError
+
+CONTROLLER_TIMEOUT = 2.0
+
+
+class Report(NamedTuple):
+    """The controller's last word. `failure` is set once it has given this goal up."""
+
+    time: float
+    message: str = ""
+    failure: Cause | None = None
+
+
+class Mission:
+    """`decision` is what to tell the controller and the client."""
+
+    def __init__(self, commander: Commander, time: float) -> None:
+        self.commander, self.decision = commander, Decision(Command.STOP, 0, 0.0)
+        self.report: Report | None = None
+        self._began = self._sound_at = self._stepped_at = time
+        self._has_seen = False
+
+    def step(self, observation: Observation, camera_problem: str) -> Decision:
+        time, patience = observation.time, self.commander.settings.patience
+        try:
+            self.decision = self.commander.step(observation)
+        except ModelError as error:
+            return self.end(Cause.MODEL, str(error))
+        self._has_seen |= observation.colour is not None
+        if self.decision.ended is not None:
+            return self.decision
+
+        if self.report is None:
+            if time - self._began > patience:
+                return self.end(Cause.CONTROLLER, "no active controller has answered")
+        elif self.report.failure is not None:
+            return self.end(self.report.failure, self.report.message)
+        elif time - self.report.time > CONTROLLER_TIMEOUT:
+            return self.end(Cause.CONTROLLER, "the controller has stopped answering")
+
+        if not camera_problem and self._has_seen:
+            # Trouble is forgiven only as fast as time passes, so that a camera that mostly fails still ends the goal.
+            self._sound_at = min(time, self._sound_at + 2 * (time - self._stepped_at))
+            self.decision = self.decision._replace(
+                message=self.report.message if self.report else "no controller has answered yet"
+            )
+        elif time - self._sound_at > patience:
+            return self.end(Cause.SENSOR, camera_problem)
+        else:
+            self.decision = self.decision._replace(command=Command.STOP, on_the_spot=False, message=camera_problem)
+        self._stepped_at = time
+        return self.decision
+
+    def end(self, cause: Cause, message: str) -> Decision:
+        self.decision = self.decision._replace(command=Command.STOP, on_the_spot=False, ended=cause, message=message)
+        return self.decision

@@ -1,0 +1,163 @@
+"""The commander's lifecycle node."""
+
+import math
+import zlib
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
+
+from snapnav_commander.commander import Commander, CommanderSettings, Decision, EncodedRoute, Observation, encode_route
+from snapnav_commander.matcher import DEFAULT_MODEL, Matcher, load_model
+from snapnav_commander.mission import Mission, Report
+from snapnav_commander.ros.goals import Goal, GoalServer
+from snapnav_common.camera import Colour
+from snapnav_common.command import Cause
+from snapnav_common.freshness import FrameInput
+from snapnav_common.images import ImageError, to_colour
+from snapnav_common.motion import CONTROL_PERIOD
+from snapnav_common.ros.conversions import seconds, to_route
+from snapnav_common.ros.node import ManagedNode, NodeSettings
+from snapnav_common.ros.spin import spin
+from snapnav_common.route import RouteError
+from snapnav_common.route_file import load_named_route
+from snapnav_msgs import msg
+from snapnav_msgs.action import FollowGuidance
+
+
+class CommanderNodeSettings(CommanderSettings, NodeSettings):
+    routes_dir: str = "~/.snapnav/routes"
+    """The folder of the routes that a goal may name."""
+
+
+class CommanderNode(ManagedNode[CommanderNodeSettings]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("commander", CommanderNodeSettings, **options)
+        self._matcher: Matcher | None = None
+        self._current: tuple[Goal, Mission] | None = None
+        self._fed_back: tuple[float, Any] = (-math.inf, None)
+        self._commands = self.create_publisher(msg.Command, "command", 10)
+        self._goals = GoalServer(self)
+
+    def configure(self) -> None:
+        settings = self.settings
+        model = load_model(Path(settings.model).expanduser() if settings.model else DEFAULT_MODEL, settings.device)
+        self._matcher = Matcher(model)
+        self.get_logger().info(f"running {model.path} on {model.device.value}")
+        self._frame: Any = None
+        self._undecodable = False
+        self._colour = FrameInput(
+            self.listen_to_camera("camera/color/image_raw", "compressed", self._on_colour), self.keeper
+        )
+        self.inputs.append(self._colour)
+        self.listen(msg.ControllerStatus, "controller_status", self._on_status, 10)
+
+    def release(self) -> None:
+        self._matcher = self._frame = None
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        assert self._matcher is not None
+        self._goals.prepare = partial(_prepare, self._matcher, Path(self.settings.routes_dir).expanduser())
+        return super().on_activate(state)
+
+    def retune(self, settings: CommanderNodeSettings) -> None:
+        super().retune(settings)
+        if self._current:
+            self._current[1].commander.settings = settings
+
+    def halt(self, reason: str) -> None:
+        self._goals.prepare = None
+        self._goals.end_waiting(Cause.NOT_ACTIVE, reason)
+        self._end(Cause.NOT_ACTIVE, reason)
+
+    def destroy_node(self) -> None:
+        if self.context.ok():
+            self.stop("the commander was shut down")
+        self._goals.close()
+        super().destroy_node()
+
+    def watch(self) -> None:
+        if self._current and self._current[0].handle.is_cancel_requested:
+            self._end(Cause.CANCELED, "canceled")
+        if prepared := self._goals.take_prepared():
+            self._begin(*prepared)
+        for goal in self._goals.waiting:
+            goal.handle.publish_feedback(FollowGuidance.Feedback(status="preparing the route"))
+        self._step()
+
+    def _begin(self, goal: Goal, encoded: EncodedRoute) -> None:
+        assert self._matcher is not None
+        if self._current:
+            self._current[0].end(Cause.PREEMPTED, "a newer goal took over", self._current[1].decision.next_snapshot)
+        self._current = goal, Mission(Commander(self._matcher, encoded, self.settings), self.keeper.now)
+        self.get_logger().info(f"following {encoded.route.name!r}: {len(encoded.route.snapshots)} snapshots")
+
+    def _end(self, cause: Cause, message: str) -> None:
+        if self._current:
+            self._announce(self._current[0], self._current[1].end(cause, message))
+
+    def _on_colour(self, message: Any) -> None:
+        if self.active and self._colour.accept_frame(seconds(message), zlib.crc32(message.data), self.odometry.pose):
+            self._frame = message
+            if self._undecodable:
+                self._decode()
+            self._step()
+
+    def _on_status(self, status: msg.ControllerStatus) -> None:
+        if self._current and status.goal == self._current[0].number:
+            failure = Cause(status.error_code) if status.state == status.FAILED else None
+            self._current[1].report = Report(self.keeper.now, status.message, failure)
+
+    def _decode(self) -> Colour | None:
+        try:
+            colour, self._undecodable = to_colour(self._frame), False
+        except ImageError as error:
+            self._colour.reject(f"cannot be used: {error}")
+            colour, self._undecodable = None, True
+        return colour
+
+    def _step(self) -> None:
+        if self._current is None:
+            return
+        goal, mission = self._current
+        now, pose, colour = self.keeper.now, self.odometry.pose, None
+        if self._frame is not None and not self._colour.problem() and mission.commander.wants_frame(now, pose):
+            colour, self._frame = self._decode(), None
+        self._announce(goal, mission.step(Observation(now, colour, pose), self._colour.problem()))
+
+    def _announce(self, goal: Goal, decision: Decision) -> None:
+        """Tell the controller first, then the client. A STOP that names no goal tells the controller that there is
+        none."""
+        over = decision.ended is not None
+        command = msg.Command(
+            command=int(decision.command), goal=0 if over else goal.number, on_the_spot=decision.on_the_spot
+        )
+        self._commands.publish(self.stamped(command))
+        news = (decision.command, decision.next_snapshot, decision.message)
+        if news != self._fed_back[1] or self.keeper.now - self._fed_back[0] >= 0.9 * CONTROL_PERIOD:
+            self._fed_back = (self.keeper.now, news)
+            goal.handle.publish_feedback(
+                FollowGuidance.Feedback(
+                    next_snapshot=decision.next_snapshot,
+                    command=command,
+                    confidence=decision.confidence,
+                    status=decision.message,
+                )
+            )
+        self.say(self._colour.problem() if not over else "")
+        if decision.ended is not None:
+            goal.end(decision.ended, decision.message, decision.next_snapshot)
+            self._current = None
+
+
+def _prepare(matcher: Matcher, routes_dir: Path, request: FollowGuidance.Goal) -> EncodedRoute:
+    if request.route and request.guidance.snapshots:
+        raise RouteError("the goal has both guidance and a route name: give one")
+    return encode_route(
+        matcher, load_named_route(routes_dir, request.route) if request.route else to_route(request.guidance)
+    )
+
+
+def main() -> None:
+    spin(lambda: [CommanderNode()])

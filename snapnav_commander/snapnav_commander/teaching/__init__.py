@@ -1,0 +1,1 @@
+"""Making a route from a recorded drive."""

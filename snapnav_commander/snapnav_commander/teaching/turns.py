@@ -1,0 +1,58 @@
+"""Finding the turns of a path, and the junction at which each was made."""
+
+import cmath
+import math
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_WINDOW = 0.3
+_SWING = math.radians(15)
+"""The path swings where its heading changes by this much within _WINDOW metres either side."""
+
+_SMALLEST_TURN = math.radians(50)
+_CHORD = 1.2
+"""A swing is a turn if the path's direction over this many metres before and after it differs too; a weave's does
+not."""
+
+
+class Turn(NamedTuple):
+    """`begin` and `end` are frames, `angle` is positive to the left, and `junction` is metres along the path."""
+
+    begin: int
+    end: int
+    angle: float
+    junction: float
+
+
+def distances(poses: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Metres driven up to each of the poses (frames, 3)."""
+    return np.cumsum(np.hypot(*np.diff(poses[:, :2], axis=0, prepend=poses[:1, :2]).T))
+
+
+def find_turns(poses: NDArray[np.float64]) -> list[Turn]:
+    driven, points, headings = distances(poses), poses[:, 0] + 1j * poses[:, 1], np.unwrap(poses[:, 2])
+    behind = np.searchsorted(driven, driven - _WINDOW)
+    ahead = np.searchsorted(driven, driven + _WINDOW, side="right") - 1
+    change = headings[ahead] - headings[behind]
+    turns, begin = [], 0
+    for side, run in groupby(np.sign(change) * (np.abs(change) > _SWING)):
+        end = begin + len(list(run)) - 1
+        before = points[begin] - complex(np.interp(driven[begin] - _CHORD, driven, points))
+        after = complex(np.interp(driven[end] + _CHORD, driven, points)) - points[end]
+        angle = float(headings[end] - headings[begin])
+        # Turning round at the very start or end is not part of the way.
+        if (
+            side
+            and min(abs(before), abs(after)) > 0.1
+            and min(abs(angle), abs(cmath.phase(after / before))) > _SMALLEST_TURN
+        ):
+            junction = (driven[begin] + driven[end]) / 2
+            if abs(angle) < 0.75 * math.pi:  # where the lines in and out cross, which a rounded corner cuts short of
+                crossing = ((points[end] - points[begin]) / after).imag / (before / abs(before) / after).imag
+                junction = driven[begin] + np.clip(crossing, 0, driven[end] - driven[begin])
+            turns.append(Turn(begin, end, angle, float(junction)))
+        begin = end + 1
+    return turns

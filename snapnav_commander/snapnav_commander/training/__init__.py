@@ -1,0 +1,1 @@
+"""Training the commander on rendered drives and real frames. This needs torch."""

@@ -1,0 +1,170 @@
+"""Pairs of passes through one place, rendered or cut from real frames, as differing cameras would have filmed them."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from snapnav_commander.matcher import fit
+from snapnav_commander.training.encoder import HEIGHT, WIDTH
+from snapnav_common.camera import Camera, Colour
+from snapnav_common.motion import CAMERA_HEIGHT
+from snapnav_common.pictures import read_picture
+from snapnav_sim.demonstration import demonstrate
+from snapnav_sim.simulator import KINECT, Simulator
+from snapnav_sim.suites import paper, varied
+from snapnav_sim.textures import Textures
+from snapnav_sim.world import Split, World
+
+ALONG, X, Y, YAW, ROLE = range(5)
+SNAPSHOT, FRAME, STRAY = range(3)
+"""A picture is from the taught pass, from the repeat in order, or from beside the repeat and looking astray."""
+
+FRAME_SPACING = 0.1
+_STRETCH = 8.0
+_WIDTHS_PER_REAL_FRAME = 0.05
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Footage:
+    """`pictures` (n, HEIGHT, WIDTH, 3), and `places` (n, 5) with all lengths in corridor widths: one picture cannot
+    tell a large corridor from a small one."""
+
+    pictures: NDArray[np.uint8]
+    places: Floats
+
+
+class Studio:
+    """Films training worlds."""
+
+    def __init__(self, texture_folder: Path | None) -> None:
+        banks = [Textures()] * 3 + ([Textures(texture_folder)] if texture_folder else [])
+        self._simulators = [Simulator(textures=bank) for bank in banks]
+
+    def film(self, rng: np.random.Generator) -> Footage:
+        robot = rng.random() < 0.45
+        scenario = (paper if robot else varied)(int(rng.integers(1 << 62)), Split.TRAIN)
+        simulator, width = self._simulators[rng.integers(len(self._simulators))], scenario.course.width
+        end = min(rng.uniform(_STRETCH - 2, scenario.course.length / width + 4), scenario.course.length / width)
+        lens, height = (KINECT, CAMERA_HEIGHT) if robot else (_random_lens(rng), rng.uniform(0.2, 1.5))
+        change = 0.0 if rng.random() < (0.5 if robot else 0.15) else rng.uniform(0, 1)
+        shake = 0.0 if robot or rng.random() < 0.4 else rng.uniform(0, 0.08)
+        barrel = 0.0 if robot or rng.random() < 0.7 else rng.uniform(0, 0.25)
+        pictures, places = [], []
+        for taught in (True, False):
+            drive = demonstrate(simulator, scenario, int(rng.integers(1 << 62)), wander=rng.uniform(0.04, 0.16))
+            steps = np.column_stack(
+                (drive.along / width, drive.poses[:, :2] / width, drive.poses[:, 2], drive.along * 0)
+            )
+            chosen = _choose_places(
+                rng, steps[(steps[:, ALONG] > end - _STRETCH) & (steps[:, ALONG] <= end + 0.1)], taught
+            )
+            _shift_sideways(chosen, rng.uniform(-1, 1) * (0.06 if robot else 0.18))
+            chosen[:, YAW] += rng.normal(0, shake, len(chosen))
+            world = scenario.world if taught else _changed(rng, scenario.world, change)
+            simulator.place(0, world, scenario.start, 0, lens, height * rng.uniform(1 - 0.1 * change, 1 + 0.1 * change))
+            look = _Look(rng, change, shake, barrel)
+            pictures += [
+                look.apply(simulator.rgbd(pose * (width, width, 1), exact=True)[0][0]) for pose in chosen[:, X:ROLE]
+            ]
+            places.append(chosen)
+        return Footage(np.stack(pictures), np.concatenate(places))
+
+
+def cut_real_pass(rng: np.random.Generator, files: list[Path]) -> Footage:
+    """Two passes made from alternate frames of a stretch of one real, straight, closely spaced pass."""
+    count = min(len(files), round(_STRETCH / _WIDTHS_PER_REAL_FRAME))
+    first = rng.integers(len(files) - count + 1)
+    change, shake, zoom = rng.uniform(0.3, 1), rng.uniform(0.02, 0.08), rng.uniform(0.65, 0.95)
+    pictures, places = [], []
+    for role, indices in ((SNAPSHOT, range(first + 1, first + count, 8)), (FRAME, range(first, first + count, 2))):
+        look = _Look(rng, change, shake, 0.0)
+        for index in indices:
+            picture = read_picture(files[index], 2 * WIDTH)
+            rows, columns = picture.shape[:2]
+            high = int(zoom * min(rows, columns * HEIGHT / WIDTH))
+            wide = high * WIDTH // HEIGHT
+            top, left = (
+                (rows - high) // 2,
+                int(np.clip(rng.normal((columns - wide) / 2, shake * wide), 0, columns - wide)),
+            )
+            pictures.append(look.apply(fit(picture[top : top + high, left : left + wide], WIDTH, HEIGHT)))
+            along = (index - first) * _WIDTHS_PER_REAL_FRAME
+            places.append((along, along, 0, ((columns - wide) / 2 - left) / wide, role))
+    return Footage(np.stack(pictures), np.array(places))
+
+
+def _random_lens(rng: np.random.Generator) -> Camera:
+    focal = WIDTH / 2 / math.tan(math.radians(rng.choice((rng.uniform(45, 70), rng.uniform(60, 110)))) / 2)
+    # Moving the principal point stands in for a small pitch.
+    return Camera(WIDTH, HEIGHT, focal, focal, (WIDTH - 1) / 2, HEIGHT * rng.uniform(0.3, 0.7))
+
+
+def _choose_places(rng: np.random.Generator, steps: Floats, taught: bool) -> Floats:
+    """Evenly spaced steps of a drive, a turn counting as distance, and for a repeat some stray views too."""
+    motion = np.abs(np.diff(steps, axis=0, prepend=steps[:1]))
+    travelled = np.cumsum(np.hypot(motion[:, X], motion[:, Y]) + (0 if taught else 0.25) * motion[:, YAW])
+    spacing = 3.5 * FRAME_SPACING if taught else FRAME_SPACING
+    chosen = steps[np.unique(np.searchsorted(travelled, np.arange(0, travelled[-1], spacing)))]
+    chosen[:, ROLE] = SNAPSHOT if taught else FRAME
+    if taught:
+        return np.asarray(chosen)
+    stray = chosen[rng.integers(len(chosen), size=len(chosen) // 8)]
+    _shift_sideways(stray, rng.uniform(-0.25, 0.25, len(stray)))
+    stray[:, YAW] += rng.normal(0, 0.4, len(stray))
+    stray[:, ROLE] = STRAY
+    return np.concatenate((chosen, stray))
+
+
+def _shift_sideways(places: Floats, left: float | Floats) -> None:
+    places[:, X] -= left * np.sin(places[:, YAW])
+    places[:, Y] += left * np.cos(places[:, YAW])
+
+
+def _changed(rng: np.random.Generator, world: World, change: float) -> World:
+    """The same world on another day: other light, and some furniture and pictures swapped."""
+    room = world.room._replace(
+        ambient=world.room.ambient + change * rng.uniform(-0.25, 0.25),
+        light_yaw=world.room.light_yaw + change * rng.normal(),
+    )
+    movable = [box.texture for box in world.boxes if box.top < room.height]
+    boxes = tuple(
+        box._replace(texture=int(rng.choice(movable)))
+        if box.top < room.height and rng.random() < 0.2 * change**2
+        else box
+        for box in world.boxes
+    )
+    return dataclasses.replace(world, room=room, boxes=boxes)
+
+
+class _Look:
+    """What a camera and the hand that holds it do to one pass."""
+
+    def __init__(self, rng: np.random.Generator, change: float, shake: float, barrel: float) -> None:
+        self._rng, self._change, self._shake = rng, change, shake
+        self._gamma, self._tint = np.exp(change * rng.normal(0, 0.25)), np.exp(change * rng.normal(0, 0.08, 3))
+        self._blur, self._grain = change * rng.uniform(0, 1.2), 2 + change * rng.uniform(0, 4)
+        y, x = np.meshgrid(np.arange(HEIGHT) - (HEIGHT - 1) / 2, np.arange(WIDTH) - (WIDTH - 1) / 2, indexing="ij")
+        # A shaken picture is cropped a little, so that its corners stay inside the original.
+        stretch = (1 - 1.5 * shake) * (1 + barrel * (x * x + y * y) / (WIDTH / 2) ** 2) / (1 + 1.3 * barrel)
+        self._grid = (np.stack((x, y), axis=-1) * stretch[..., None]).astype(np.float32)
+
+    def apply(self, picture: Colour) -> Colour:
+        rng, change = self._rng, self._change
+        roll, drop = rng.normal(0, 0.6 * self._shake), rng.normal(0, 0.6 * self._shake) * HEIGHT
+        motion = np.array(((1, -roll, (WIDTH - 1) / 2), (roll, 1, (HEIGHT - 1) / 2 + drop)))
+        image = cv2.remap(
+            picture, cv2.transform(self._grid, motion), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )  # type: ignore[call-overload]
+        if (blur := self._blur * rng.uniform(0.4, 1.3)) > 0.3:
+            image = cv2.GaussianBlur(image, (5, 5), blur)
+        gain = self._tint * np.exp(change * rng.normal(0, (0.03, 0.03, 0.03)) + change * rng.normal(0, 0.15))
+        curve = (255 * gain * np.linspace(0, 1, 256)[:, None, None] ** self._gamma).astype(np.float32)
+        grain = self._grain * math.sqrt(12) * (rng.random(picture.shape, np.float32) - 0.5)
+        return np.asarray((cv2.LUT(image, curve) + grain).clip(0, 255), np.uint8)
