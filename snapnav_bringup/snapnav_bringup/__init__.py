@@ -1,0 +1,1 @@
+"""The `snapnav` command, the benchmark, the client and the launch files."""

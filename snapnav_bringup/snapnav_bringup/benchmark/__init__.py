@@ -1,0 +1,1 @@
+"""Episodes in the simulator, by the benchmark's rules."""

@@ -1,0 +1,64 @@
+"""Many episodes, on all cores, and their figures."""
+
+import math
+import multiprocessing
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from statistics import fmean
+from typing import Any
+
+import cv2
+
+from snapnav_bringup.benchmark.episode import Arena, Outcome, Result, Setup
+
+_EPISODES_WORTH_A_PROCESS = 4
+
+
+def run_episodes(setup: Setup, seeds: range, jobs: int) -> Iterator[Result]:
+    """Results in the order of `seeds`."""
+    arena = Arena(setup)  # a mistake in the set-up is reported here, once
+    jobs = min(jobs, len(seeds) // _EPISODES_WORTH_A_PROCESS)
+    if jobs <= 1:
+        yield from map(arena.run, seeds)
+        return
+    # Workers are spawned, because ONNX Runtime's and OpenCV's threads do not survive a fork.
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker) as pool:
+        yield from pool.map(partial(_run_in_worker, setup), seeds)
+
+
+def summarise(results: Sequence[Result]) -> dict[str, Any]:
+    counts = {outcome.value: sum(result.outcome is outcome for result in results) for outcome in Outcome}
+    return {
+        "episodes": len(results),
+        **counts,
+        "intervals": {outcome: wilson_interval(count, len(results)) for outcome, count in counts.items()},
+        "mean_length_m": fmean(result.length for result in results),
+        "mean_turns": fmean(result.turns for result in results),
+        "mean_driven_m": fmean(result.driven for result in results),
+        "failures": [
+            {"seed": result.seed, "outcome": result.outcome}
+            for result in results
+            if result.outcome is not Outcome.SUCCESS
+        ],
+    }
+
+
+def wilson_interval(count: int, trials: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    z = 1.959964
+    middle, spread = count + z * z / 2, z * math.sqrt(count * (trials - count) / trials + z * z / 4)
+    return max(0.0, (middle - spread) / (trials + z * z)), min(1.0, (middle + spread) / (trials + z * z))
+
+
+_arena = cache(Arena)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    cv2.setNumThreads(1)
+
+
+def _run_in_worker(setup: Setup, seed: int) -> Result:
+    return _arena(setup).run(seed)

@@ -1,0 +1,56 @@
+"""The `snapnav` command. Each command imports what it needs when it runs, so that `--help` is quick and a robot needs
+neither the simulator nor torch."""
+
+import signal
+import sys
+from importlib.util import find_spec
+
+import typer
+
+from snapnav_bringup.cli import robot, routes, simulation, training
+from snapnav_bringup.cli.output import fail
+from snapnav_common.errors import SnapNavError
+
+_HOW_TO_GET = {
+    "rclpy": "ROS 2: source its setup file, or use ./run",
+    "snapnav_msgs": "the built workspace: run `colcon build` and source it, or use ./run",
+    "numba": "the simulator: install the `sim` extra, or use ./run",
+    "gymnasium": "the simulator: install the `sim` extra, or use ./run",
+    "torch": "torch: install the `train` extra, or use ./run",
+}
+
+app = typer.Typer(
+    help="Drive a robot through a building it has never mapped, from a few photos marked left, right or stop.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (simulation.demo, simulation.simulate, simulation.bench):
+    app.command(rich_help_panel="In simulation")(command)
+for command in (routes.teach, routes.replay):
+    app.command(rich_help_panel="Routes")(command)
+app.command(rich_help_panel="On a robot", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    robot.up
+)
+for command in (robot.follow, robot.stop, robot.pause, robot.resume):
+    app.command(rich_help_panel="On a robot")(command)
+app.command(rich_help_panel="Models")(training.train)
+
+
+def main() -> None:
+    # Being terminated, or losing the terminal, cleans up as Ctrl-C does: a goal is cancelled and workers are ended.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        app(prog_name="snapnav")
+    except SnapNavError as error:
+        fail(str(error), "--json" in sys.argv)
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), "--json" in sys.argv)
+    except ModuleNotFoundError as error:
+        if (error.name or "").endswith(("_msgs", "_srvs")) and not find_spec("rclpy"):
+            error.name = "rclpy"
+        if error.name not in _HOW_TO_GET:
+            raise
+        fail(f"this command needs {_HOW_TO_GET[error.name]}", "--json" in sys.argv)

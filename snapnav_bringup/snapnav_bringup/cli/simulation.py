@@ -1,0 +1,121 @@
+"""Commands that drive a simulated robot."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from snapnav_bringup.cli.output import Json, note, report, tracked
+from snapnav_bringup.cli.robot import ProgressNotes
+from snapnav_common.errors import SnapNavError
+
+if TYPE_CHECKING:
+    from snapnav_bringup.benchmark.episode import Arena, Moment, Result
+
+Seed = Annotated[int, typer.Option(min=0, help="Which world.")]
+Suite = Annotated[str, typer.Option(help="The kind of world: paper or varied.")]
+Animation = Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="Where to leave the animation.")]
+CommanderName = Annotated[str, typer.Option(help="default, oracle, or an ONNX file.")]
+ControllerName = Annotated[str, typer.Option(help="default, random, forward, or an ONNX file.")]
+TextureFolder = Annotated[Path | None, typer.Option(help="A folder of pictures, in place of the procedural textures.")]
+
+
+class Snapshots(StrEnum):
+    OWN = "own"
+    FOREIGN = "foreign"
+
+
+class Engine(StrEnum):
+    FAST = "fast"
+
+
+def demo(
+    seed: Seed = 0,
+    suite: Suite = "paper",
+    output: Animation = Path("demo.gif"),
+    speed: Annotated[float, typer.Option(min=0.1, max=20, help="Simulated seconds per real one.")] = 3.0,
+    as_json: Json = False,
+) -> None:
+    """Teach a route in an unseen world, send it as an action goal, and watch the robot drive it."""
+    _check_animation(output)
+    from snapnav_bringup.benchmark.episode import Arena, Setup
+    from snapnav_bringup.ros.demo import drive_through_ros
+
+    note("loading the models and the simulator")
+    arena = Arena(Setup(suite))
+    route = arena.route(seed)
+    note(f"taught {', '.join(snapshot.command.word for snapshot in route.snapshots)}; sending it to follow_guidance")
+    _conclude(arena, *drive_through_ros(seed, arena.scenario(seed), route, speed, ProgressNotes()), output, as_json)
+
+
+def simulate(
+    seed: Seed = 0,
+    suite: Suite = "paper",
+    output: Animation = Path("demo.gif"),
+    commander: CommanderName = "default",
+    controller: ControllerName = "default",
+    textures: TextureFolder = None,
+    as_json: Json = False,
+) -> None:
+    """The demo in one process, without ROS: the benchmark's episode of this seed."""
+    _check_animation(output)
+    from snapnav_bringup.benchmark.episode import Arena, Setup
+
+    arena = Arena(Setup(suite, commander, controller, textures=textures))
+    moments: list[Moment] = []
+    _conclude(arena, arena.run(seed, moments.append), moments, output, as_json)
+
+
+def bench(
+    suite: Suite = "paper",
+    episodes: Annotated[int, typer.Option(min=1, max=1_000_000)] = 100,
+    seed: Annotated[int, typer.Option(min=0, help="The first episode's seed; the others follow it.")] = 0,
+    commander: CommanderName = "default",
+    controller: ControllerName = "default",
+    snapshots: Annotated[Snapshots, typer.Option(help="foreign swaps in another world's pictures.")] = Snapshots.OWN,
+    engine: Engine = Engine.FAST,
+    textures: TextureFolder = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. The default is one for each core.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Teach and repeat many routes, and count the outcomes."""
+    from snapnav_bringup.benchmark.bench import run_episodes, summarise
+    from snapnav_bringup.benchmark.episode import Setup
+
+    setup = Setup(suite, commander, controller, snapshots is Snapshots.FOREIGN, textures)
+    results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)))
+    summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
+    lines = [
+        f"{suite}: {episodes} episodes, {summary['mean_length_m']:.1f} m and {summary['mean_turns']:.1f} turns on average"
+    ]
+    for outcome, (low, high) in summary["intervals"].items():
+        lines.append(
+            f"  {outcome:<11}{summary[outcome]:>6}{summary[outcome] / episodes:>8.1%}  ({low:.1%} to {high:.1%})"
+        )
+    lines.append(f"  the robot drove {summary['mean_driven_m']:.1f} m on average")
+    if failures := summary["failures"]:
+        lines.append(f"  first seeds that failed: {', '.join(str(failure['seed']) for failure in failures[:10])}")
+    report(as_json, summary, "\n".join(lines))
+
+
+def _check_animation(path: Path) -> None:
+    if path.suffix.lower() != ".gif":
+        raise SnapNavError(f"the animation is a GIF, so {path} must end in .gif")
+    if not os.access(path.parent, os.W_OK):
+        raise SnapNavError(f"cannot write to the folder {path.parent}; name another place with -o")
+
+
+def _conclude(arena: "Arena", result: "Result", moments: list["Moment"], output: Path, as_json: bool) -> None:
+    from snapnav_bringup.animation import save_animation
+    from snapnav_bringup.benchmark.episode import Outcome
+
+    text = f"{result.outcome.value}: {result.miss:.2f} m from the goal after {result.driven:.1f} m and {result.seconds:.0f} s"
+    text += f"; {result.message}" if result.message else ""
+    if moments:
+        save_animation(output, arena.scenario(result.seed), arena.route(result.seed), moments, result.outcome)
+        text += f"\nanimation: {output}"
+    arrived = result.outcome is Outcome.SUCCESS
+    report(as_json, {"success": arrived, **result._asdict(), "animation": str(output) if moments else None}, text)
+    raise typer.Exit(0 if arrived else 1)

@@ -1,0 +1,31 @@
+"""The commander and the controller in one process and executor: what Python has in place of a component container."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from snapnav_commander.ros.node import CommanderNode
+from snapnav_common.errors import SnapNavError
+from snapnav_common.ros.node import ManagedNode
+from snapnav_common.ros.spin import spin
+from snapnav_controller.ros.node import ControllerNode
+
+
+def make_stack(**options: Any) -> list[ManagedNode[Any]]:
+    return [ControllerNode(**options), CommanderNode(**options)]
+
+
+def start_stack(**options: Any) -> list[ManagedNode[Any]]:
+    """Both nodes, active."""
+    nodes = make_stack(**options)
+    for node in nodes:
+        if not node.start():
+            raise SnapNavError(f"the {node.get_name()} did not start: {node.failure}")
+    return nodes
+
+
+def up(ros_args: Sequence[str]) -> None:
+    spin(start_stack, ["snapnav", *ros_args])
+
+
+def main() -> None:
+    spin(make_stack)
