@@ -51,7 +51,7 @@ class Guard:
     def reset(self) -> None:
         """Forget all that was seen."""
         self.surroundings = Surroundings()
-        self._blind, self._time = True, 0.0
+        self.blind, self._time = True, 0.0
         self.set_off()
 
     def set_off(self) -> None:
@@ -70,7 +70,7 @@ class Guard:
         if self._scanner is None or self._scanner.camera != camera:
             self._scanner = Scanner(camera, self.settings)
         scan = self._scanner.scan(depth)
-        self._blind, self._time = scan.blind, time
+        self.blind, self._time = scan.blind, time
         self.surroundings.move_to(taken_at)
         self.surroundings.see(scan, self.settings.camera_x, self.settings.min_depth, time)
         self.surroundings.move_to(now_at)
@@ -87,6 +87,13 @@ class Guard:
         """A bumper or a cliff sensor met what the camera missed: remember it all across the front."""
         front = self._ground[self._ground.real > 0.3 * self.footprint.reach]
         self.surroundings.remember(front, np.zeros(len(front), np.float32))
+
+    def sees_open(self, distance: float) -> bool:
+        """Whether the middle of the way is seen free for this far beyond the footprint."""
+        line = np.linspace(self.footprint.reach, self.footprint.reach + distance, 20, dtype=np.complex128)
+        obstacles = self.surroundings.obstacles(self.footprint.reach + distance)
+        in_the_way = (obstacles.real > 0) & (np.abs(obstacles.imag) < self.footprint.half_width / 2)
+        return not self.blind and not in_the_way.any() and bool(self.surroundings.is_free(line, self._time).all())
 
     def limit(self, wanted: Velocity, last: Velocity, speed_limit: float = math.inf) -> Verdict:
         """What may be sent for `wanted`, a control period after `last` was."""
@@ -110,7 +117,7 @@ class Guard:
     def _judge(self, velocity: Velocity, last: Velocity) -> Verdict:
         if velocity == STILL or (velocity.linear == 0 and self.footprint.round):
             return Verdict(velocity)
-        if self._blind:
+        if self.blind:
             return Verdict(velocity, Hold.BLIND)
         positions, facings = self._sweep(velocity, last)
         clearance = self.settings.clearance

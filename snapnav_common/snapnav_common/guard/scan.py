@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_common.camera import Camera, Depth
+from snapnav_common.guard.floor import classify
 from snapnav_common.guard.footprint import Points
 from snapnav_common.guard.settings import GuardSettings
 
@@ -16,10 +17,6 @@ FREE_RANGE = 2.0
 
 _COLUMNS, _ROWS = 128, 96
 _STEEPEST = math.radians(70)
-_FLOOR_TOLERANCE = (0.03, 0.015)
-"""What is this near the floor's plane is floor: metres, plus metres per metre of range for noise and an error in
-pitch."""
-
 _GAP_SHARE = 0.08
 """A run of unmeasured rows longer than this share of a column ends what the column shows free."""
 
@@ -70,7 +67,8 @@ class Scanner:
         self.camera, self._settings = camera, settings
         right, down = camera.slopes()
         pitch = settings.camera_pitch
-        angles = np.linspace(*(np.arctan(down[[-1, 0]]) + pitch).clip(-_STEEPEST, _STEEPEST), min(_ROWS, camera.height))
+        lowest, highest = (np.arctan(down[[-1, 0]]) + pitch).clip(-_STEEPEST, _STEEPEST)
+        angles = np.linspace(lowest, highest, min(_ROWS, camera.height))
         slopes = np.tan(angles)[:, None]  # down per metre ahead, from the lowest row up
         along_axis = math.cos(pitch) + slopes * math.sin(pitch)
         lefts = np.linspace(-right[0], -right[-1], min(_COLUMNS, camera.width)) * along_axis.min()
@@ -80,6 +78,7 @@ class Scanner:
         self._rays, self._slopes = 1 + 1j * lefts, slopes.astype(np.float32)
         self._ahead_per_depth = (1 / along_axis).astype(np.float32)
         self._floor_at = settings.camera_height / np.maximum(self._slopes, np.float32(1e-6))
+        self._floor_in_range = self._floor_at[self._floor_at < OBSTACLE_RANGE][:, None]
         self._floor_rows = max(int((self._floor_at < FREE_RANGE).sum()), len(rows) // 4, 1)
         self.half_fov = float(np.abs(np.angle(self._rays[[0, -1]])).min())
 
@@ -90,10 +89,10 @@ class Scanner:
         ahead = np.asarray(cv2.medianBlur(np.where((ahead > 0) & (ahead < 50), ahead, np.float32(0)), 3), np.float32)
         missing = ahead == 0
         height = settings.camera_height - ahead * self._slopes
-        tolerance = _FLOOR_TOLERANCE[0] + _FLOOR_TOLERANCE[1] * ahead
-        solid = ~missing & (height > tolerance) & (height < settings.top + 0.02)
+        above, below = classify(ahead, self._rays.imag.astype(np.float32), height, self._floor_in_range)
+        solid = above & (height < settings.top + 0.02)
         # A ray that ends under the floor went over an edge, at about the place where it should have met the floor.
-        blocked_at = np.where(solid, ahead, np.where(height < -1.5 * tolerance, self._floor_at, np.float32(np.inf)))
+        blocked_at = np.where(solid, ahead, np.where(below, self._floor_at, np.float32(np.inf)))
         nearest = blocked_at.min(axis=0)
         # Of the nearest surface, remember the point that stays in view longest, so as to notice if it goes.
         row = np.where(blocked_at <= nearest + 0.05, np.abs(self._slopes), np.inf).argmin(axis=0)
@@ -107,9 +106,9 @@ class Scanner:
         # A surface at the camera's limit, beside a gap, may well come nearer still.
         free[has_gap & (free < settings.min_depth + 0.05)] = 0
         hidden = _runs(((free == 0) & (gaps.mean(axis=0) > _HIDDEN_SHARE))[None], (1, 5))[0]
+        band = int(_DEAD_BORDER_SHARE * len(hidden))
         for side in (hidden, hidden[::-1]):
-            if (band := int(side.argmin())) < _DEAD_BORDER_SHARE * len(side):
-                side[:band] = False
+            side[:band] &= side[band]
 
         blind = bool(missing[: self._floor_rows].mean() > 0.5 or missing.mean() > 0.8)
         # The least depth round each pixel, so that an error in odometry does not look past an obstacle's edge.
