@@ -3,6 +3,7 @@ neither the simulator nor torch."""
 
 import signal
 import sys
+from collections.abc import Callable
 from importlib.util import find_spec
 
 import typer
@@ -26,16 +27,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (simulation.demo, simulation.simulate, simulation.bench):
-    app.command(rich_help_panel="In simulation")(command)
-for command in (routes.teach, routes.replay):
-    app.command(rich_help_panel="Routes")(command)
-app.command(rich_help_panel="On a robot", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    robot.up
-)
-for command in (robot.follow, robot.stop, robot.pause, robot.resume):
-    app.command(rich_help_panel="On a robot")(command)
-app.command(rich_help_panel="Models")(training.train)
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "In simulation": (simulation.demo, simulation.simulate, simulation.bench),
+    "Routes": (routes.teach, routes.replay),
+    "On a robot": (robot.up, robot.doctor, robot.follow, robot.stop, robot.pause, robot.resume),
+    "Models": (training.train,),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        passed_on = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command is robot.up)
+        app.command(rich_help_panel=panel, context_settings=passed_on)(command)
 
 
 def main() -> None:
@@ -49,8 +50,9 @@ def main() -> None:
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), "--json" in sys.argv)
     except ModuleNotFoundError as error:
-        if (error.name or "").endswith(("_msgs", "_srvs")) and not find_spec("rclpy"):
-            error.name = "rclpy"
-        if error.name not in _HOW_TO_GET:
+        package = (error.name or "").partition(".")[0]
+        if package.endswith(("_msgs", "_srvs")) and not find_spec("rclpy"):
+            package = "rclpy"
+        if package not in _HOW_TO_GET:
             raise
-        fail(f"this command needs {_HOW_TO_GET[error.name]}", "--json" in sys.argv)
+        fail(f"this command needs {_HOW_TO_GET[package]}", "--json" in sys.argv)

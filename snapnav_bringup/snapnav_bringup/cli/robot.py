@@ -77,6 +77,31 @@ def resume(namespace: Namespace = "", as_json: Json = False) -> None:
     report(as_json, {"resumed": True}, "resumed")
 
 
+def doctor(
+    namespace: Namespace = "",
+    seconds: Annotated[float, typer.Option(min=1, max=60, help="How long to listen.")] = 3.0,
+    as_json: Json = False,
+) -> None:
+    """Check a live robot's nodes, topics and models, and measure its camera's height and pitch. It does not move."""
+    from snapnav_bringup.doctor.checks import examine
+    from snapnav_bringup.ros.survey import take_survey
+
+    with _client(namespace) as client:
+        findings, mounting = examine(take_survey(client, seconds))
+    lines = [
+        f"{level:<8}{subject}: {message}" + (f"\n{'':<8}-> {fix}" if fix else "")
+        for level, subject, message, fix in findings
+    ]
+    sound = all(finding.level != "error" for finding in findings)
+    fields = {
+        "ok": sound,
+        "findings": [finding._asdict() for finding in findings],
+        "camera": mounting and mounting._asdict(),
+    }
+    report(as_json, fields, "\n".join(lines))
+    raise typer.Exit(0 if sound else 1)
+
+
 def _client(namespace: str) -> "Client":
     from snapnav_bringup.ros.client import Client
 

@@ -88,7 +88,7 @@ def bench(
     results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)))
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
     lines = [
-        f"{suite}: {episodes} episodes, {summary['mean_length_m']:.1f} m and {summary['mean_turns']:.1f} turns on average"
+        f"{suite}: {episodes} routes, averaging {summary['mean_length_m']:.1f} m and {summary['mean_turns']:.1f} turns"
     ]
     for outcome, (low, high) in summary["intervals"].items():
         lines.append(
@@ -111,7 +111,7 @@ def _conclude(arena: "Arena", result: "Result", moments: list["Moment"], output:
     from snapnav_bringup.animation import save_animation
     from snapnav_bringup.benchmark.episode import Outcome
 
-    text = f"{result.outcome.value}: {result.miss:.2f} m from the goal after {result.driven:.1f} m and {result.seconds:.0f} s"
+    text = f"{result.outcome}: {result.miss:.2f} m from the goal after {result.driven:.1f} m and {result.seconds:.0f} s"
     text += f"; {result.message}" if result.message else ""
     if moments:
         save_animation(output, arena.scenario(result.seed), arena.route(result.seed), moments, result.outcome)

@@ -1,0 +1,1 @@
+"""What is wrong with a live robot's set-up, and how to mend it."""
