@@ -28,6 +28,8 @@
     # Publish TwistStamped in base_frame, as Jazzy's diff_drive_controller needs, in place of Twist.
     enable_stamped_cmd_vel: false
     base_frame: base_link
+    # Only drive while `bumper` keeps coming, true or false, so that a dead relay of the safety sensors is noticed.
+    require_bumper: false
 
     # Live, 0.05 to 0.7 m/s. A ceiling: the shipped model asks for 0.3 at most.
     max_speed: 0.3

@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 CONTROL_PERIOD = 0.2
-INPUT_TIMEOUT = 0.42
-"""An input this many seconds old is stale. One frame may go missing at 5 Hz, and a 20 Hz watchdog still acts within 0.5
-s."""
+INPUT_TIMEOUT = 0.38
+"""An input this many seconds old is stale. That leaves a 20 Hz watchdog time to act within 0.5 s on a busy machine."""
 
 RADIUS = 0.178
 HEIGHT = 0.42

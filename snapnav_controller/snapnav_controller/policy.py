@@ -33,7 +33,7 @@ def nearness(depth: Depth) -> NDArray[np.float32]:
     """What the network sees: 1 at the Kinect's nearest range, falling with distance, and 0 where nothing was
     measured."""
     nearest = np.float32(KINECT_RANGE[0])
-    return (depth > 0) * (nearest / np.maximum(depth, nearest))
+    return np.divide(nearest * (depth > 0), np.maximum(depth, nearest), dtype=np.float32)
 
 
 class Policy:

@@ -1,5 +1,6 @@
 """The paper's control task as a Gymnasium vector environment: depth and the oracle's command in, velocity out."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from snapnav_common.camera import Camera
 from snapnav_common.command import TURN_WINDOW, Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED, MAX_TURN_RATE, PAPER_ACTIONS, Velocity
+from snapnav_sim.bystanders import Bystanders
 from snapnav_sim.progress import Progress
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import suite_named
@@ -28,7 +30,7 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
 
     An action is an index into `actions`, or a linear and an angular velocity where that is None. An episode terminates
     on contact or at the goal, and is truncated at its step limit or when the robot leaves the course. `randomise`
-    varies the camera's height and the timing of the commands.
+    varies the camera's height and pitch and the timing of the commands, and puts people in the way.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.num_envs = num_envs
         self.simulator, self.progress = Simulator(num_envs, camera, textures, threads), Progress(num_envs)
+        self.bystanders = Bystanders(num_envs)
         self._suites = [suite_named(name) for name in suites]
         self._actions = None if actions is None else np.array(actions)
         self._colour, self._randomise = colour, randomise
@@ -80,6 +83,7 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
             raise SnapNavError(f"actions must be {self.num_envs} whole numbers from 0 to {len(self._actions) - 1}")
         self.simulator.step(actions if self._actions is None else self._actions[actions])
         self.progress.update(self.simulator.poses)
+        self.bystanders.update(self.simulator, self.progress)
         self._steps_left -= 1
         for robot in np.flatnonzero(self._ended):
             self._begin(int(robot))
@@ -99,8 +103,13 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
     def _begin(self, robot: int) -> None:
         rng = self.np_random
         scenario = self._suites[rng.integers(len(self._suites))](int(rng.integers(1 << 62)), Split.TRAIN)
-        height = rng.uniform(0.2, 0.6) if self._randomise and rng.random() < 0.5 else CAMERA_HEIGHT
-        self.simulator.place(robot, scenario.world, scenario.start, scenario.noise_seed, camera_height=height)
+        camera, height = self.simulator.camera, CAMERA_HEIGHT
+        if self._randomise and rng.random() < 0.45:
+            height = rng.uniform(0.2, 0.6)
+            # Moving the principal point stands in for a small pitch.
+            camera = dataclasses.replace(camera, cy=camera.cy - camera.fy * rng.uniform(-0.04, height / 2.5))
+        world = self.bystanders.populate(robot, scenario, rng, chance=0.6 if self._randomise else 0)
+        self.simulator.place(robot, world, scenario.start, scenario.noise_seed, camera, height)
         windows = [self._imperfect_window(corner) for corner in scenario.course.corners] if self._randomise else None
         self.progress.start(robot, scenario.course, self.simulator.poses[robot], windows)
         self._steps_left[robot] = scenario.step_limit

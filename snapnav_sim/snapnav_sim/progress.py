@@ -62,7 +62,7 @@ class Progress:
         self.gain = np.hypot(*(target - self._positions).T) - np.hypot(*(target - poses[:, :2]).T)
         self._positions[:] = poses[:, :2]
         _find_nearest(self._paths, self._path_sizes, self._positions, self._nearest, self.astray)
-        self.along = self._nearest * PATH_SPACING
+        self.along = self._nearest * np.float64(PATH_SPACING)
 
     def at_goal(self) -> NDArray[np.bool_]:
         return np.asarray(np.hypot(*(self._goals - self._positions).T) <= GOAL_RADIUS)

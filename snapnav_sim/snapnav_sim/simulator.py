@@ -76,6 +76,9 @@ class Simulator:
         self.poses[robot] = self.sensed_poses[robot] = pose
         self.odometry[robot] = self.sensed_odometry[robot] = self.velocities[robot] = self.contact[robot] = 0
 
+    def remove_last_box(self, robot: int) -> None:
+        self._counts[robot] -= 1
+
     def step(self, velocities: ArrayLike, seconds: float = CONTROL_PERIOD) -> None:
         """Drive with linear and angular `velocities` (robots, 2)."""
         wanted = np.array(velocities, np.float64).reshape(self.velocities.shape)

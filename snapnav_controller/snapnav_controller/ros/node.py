@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from snapnav_common.camera import Camera
@@ -38,6 +39,9 @@ class ControllerNodeSettings(ControllerSettings, NodeSettings):
     base_frame: str = "base_link"
     """The frame of a TwistStamped."""
 
+    require_bumper: bool = False
+    """Only drive while `bumper` keeps coming, true or false, so that a dead relay of the safety sensors is noticed."""
+
 
 class ControllerNode(ManagedNode[ControllerNodeSettings]):
     def __init__(self, **options: Any) -> None:
@@ -65,7 +69,10 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         self._depth = FrameInput(
             self.listen_to_camera("camera/depth/image_raw", "compressedDepth", self._on_depth), self.keeper
         )
-        self.inputs.append(self._depth)
+        self.inputs.insert(0, self._depth)
+        if settings.require_bumper:
+            bumper: Input = Input(self.listen(Bool, "bumper", lambda _: bumper.accept(0)), self.keeper)
+            self.inputs.append(bumper)
         self._overrides.listen_to_teleop(settings.enable_stamped_cmd_vel)
 
     def release(self) -> None:
@@ -82,6 +89,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         self._report(self._enforce())
 
     def watch(self) -> None:
+        self._overrides.find_latched()
         if self.keeper.now >= self._due + WATCH_PERIOD:
             self._step()
         standing = self._enforce()
@@ -184,7 +192,8 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
 
     def _enforce(self) -> Standing:
         """Stop at once, with no ramp, unless there is a goal, a command to move and nothing against it."""
-        problem = self._depth.problem() or self._no_camera or self.odometry.problem() or self._heartbeat.problem()
+        problems = (*(source.problem() for source in self.inputs), self._no_camera, self._heartbeat.problem())
+        problem = next(filter(None, problems), "")
         standing = self._supervisor.assess(self.keeper.now, problem, self.settings.patience)
         if standing.state is not State.DRIVING or self._order.command == Command.STOP:
             self._motion = Motion(STILL)

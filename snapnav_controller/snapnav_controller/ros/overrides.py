@@ -23,7 +23,8 @@ ALARMS = {
 }
 
 _BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
-_EVERY_KIND = (_BEST_EFFORT, QoSProfile(depth=10), QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+_RELIABLE = QoSProfile(depth=10)
+_LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """No one subscription hears best-effort publishers, loses nothing from reliable ones, and gets a latched value."""
 
 _DEAD_ZONE = 0.3
@@ -37,16 +38,28 @@ class Overrides:
 
     def __init__(self, node: ManagedNode[Any], watchdog: Watchdog, changed: Callable[[str], None]) -> None:
         self._node, self._watchdog, self._changed = node, watchdog, changed
+        self._unlatched = set(ALARMS)
         for topic in ALARMS:
-            for qos in _EVERY_KIND:
-                quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-                node.create_subscription(Bool, topic, partial(self._on_alarm, topic), qos, event_callbacks=quiet)
+            self._subscribe(topic, _BEST_EFFORT)
+            self._subscribe(topic, _RELIABLE)
         node.create_subscription(Joy, "joy", self._on_joy, _BEST_EFFORT)
         node.create_service(Trigger, "~/pause", self._on_pause)
         node.create_service(Trigger, "~/resume", self._on_resume)
 
     def listen_to_teleop(self, stamped: bool) -> None:
         self._node.listen(TwistStamped if stamped else Twist, "cmd_vel_teleop", self._on_teleop, _BEST_EFFORT)
+
+    def find_latched(self) -> None:
+        """Ask for a latched value only where there is one: any other publisher would log that it cannot serve it."""
+        for topic in list(self._unlatched):
+            publishers = self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(topic))
+            if any(info.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for info in publishers):
+                self._unlatched.remove(topic)
+                self._subscribe(topic, _LATCHED)
+
+    def _subscribe(self, topic: str, qos: QoSProfile) -> None:
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self._node.create_subscription(Bool, topic, partial(self._on_alarm, topic), qos, event_callbacks=quiet)
 
     def _on_alarm(self, topic: str, message: Bool) -> None:
         self._changed(topic if self._watchdog.alarm(*ALARMS[topic], message.data) else "")

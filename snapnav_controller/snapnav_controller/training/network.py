@@ -4,7 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from snapnav_common.command import Command
-from snapnav_common.motion import MAX_SPEED, MAX_TURN_RATE, PAPER_ACTIONS
+from snapnav_common.motion import MAX_SPEED, MAX_TURN_RATE, PAPER_ACTIONS, STILL
+
+ACTIONS = (*PAPER_ACTIONS, STILL)
+"""The paper's three all advance, which leaves a robot no way to wait for a person."""
 
 FRAMES = 3
 STATE = 256
@@ -24,7 +27,7 @@ class QNetwork(nn.Module):
         self.command = nn.Linear(len(Command), 64)
         self.velocity = nn.Linear(2, 64)
         self.memory = nn.GRUCell(128 + 64, STATE)
-        self.head = nn.Sequential(nn.Linear(STATE, 128), nn.ReLU(), nn.Linear(128, 1 + len(PAPER_ACTIONS)))
+        self.head = nn.Sequential(nn.Linear(STATE, 128), nn.ReLU(), nn.Linear(128, 1 + len(ACTIONS)))
         # Start with a long memory: a junction has left the view twenty steps before the turn into it.
         with torch.no_grad():
             self.memory.bias_hh[STATE : 2 * STATE] = torch.linspace(-1, 3, STATE)
@@ -37,6 +40,12 @@ class QNetwork(nn.Module):
         orders = self.command(2 * command) + self.velocity(velocity / velocity.new_tensor((MAX_SPEED, MAX_TURN_RATE)))
         return torch.cat((self.depth(depth).float(), orders.float()), dim=-1)
 
+    def recall(self, embedded: Tensor, velocity: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The GRU's output and the state to carry on. Standing leaves that as it is, so a wait cannot wear a command
+        away."""
+        output = self.memory(embedded, state)
+        return output, torch.where(velocity.abs().sum(dim=-1, keepdim=True) > 0, output, state)
+
     def values(self, state: Tensor) -> Tensor:
         """Q-values (..., actions), as a state's value plus each action's advantage."""
         output: Tensor = self.head(state)
@@ -45,5 +54,5 @@ class QNetwork(nn.Module):
 
     def forward(self, depth: Tensor, command: Tensor, velocity: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """One step of one robot, as ControllerContract describes it."""
-        state = self.memory(self.embed(depth[None], command[None], velocity[None]), state[None])[0]
-        return self.values(state), state
+        output, state = self.recall(self.embed(depth[None], command[None], velocity[None]), velocity[None], state[None])
+        return self.values(output[0]), state[0]

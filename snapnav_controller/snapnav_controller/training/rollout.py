@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from snapnav_common.command import Command
-from snapnav_common.motion import CONTROL_PERIOD, MAX_ACCELERATION, MAX_TURN_ACCELERATION, PAPER_ACTIONS
+from snapnav_common.motion import CONTROL_PERIOD, MAX_ACCELERATION, MAX_TURN_ACCELERATION
 from snapnav_common.training.precision import FAST, mixed_precision
 from snapnav_controller.policy import nearness
-from snapnav_controller.training.network import FRAMES, STATE, QNetwork
+from snapnav_controller.training.network import ACTIONS, FRAMES, STATE, QNetwork
 from snapnav_sim.environment import SnapNavVectorEnv
 
 _DISCOUNT = 0.95
 _TRACE = 0.8
-_ACTIONS = np.array(PAPER_ACTIONS)
+_ACTIONS = np.array(ACTIONS)
 
 
 @dataclass
@@ -66,8 +66,8 @@ class Fleet:
             velocity = torch.from_numpy(self._velocity).float() * ~first[:, None]
             with mixed_precision():
                 embedded = network.embed(frames, command, velocity)
-            self._state = network.memory(embedded, self._state * ~first[:, None])
-            values, expert = network.values(self._state), self._expert()
+            output, self._state = network.recall(embedded, velocity, self._state * ~first[:, None])
+            values, expert = network.values(output), self._expert()
             guided = self._rng.random(len(expert)) < expert_share
             action = self._explore(np.where(guided, expert.argmax(axis=1), values.argmax(dim=1).numpy()))
             self._velocity = self._restrain(_ACTIONS[action])
@@ -93,10 +93,11 @@ class Fleet:
         )
 
     def _expert(self) -> NDArray[np.float32]:
-        """Prefer the action that best points the robot at the path ahead."""
+        """Prefer the action that best points the robot at the path ahead, or wait for a person."""
         simulator = self._env.simulator
         bearing = self._env.progress.bearings(simulator.poses) - simulator.velocities[:, 1] * CONTROL_PERIOD / 2
         error = np.abs(bearing[:, None] - 1.5 * CONTROL_PERIOD * _ACTIONS[:, 1])
+        error[:, -1] = np.where(self._env.bystanders.in_the_way, -1, 10)
         weights = np.exp(-(error - error.min(axis=1, keepdims=True)) / 0.03)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 

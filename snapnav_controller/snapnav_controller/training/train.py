@@ -11,7 +11,7 @@ from snapnav_common.training.export import export
 from snapnav_common.training.precision import mixed_precision
 from snapnav_common.training.run import Job, Run
 from snapnav_controller.policy import OUTPUTS, ControllerContract, load_model
-from snapnav_controller.training.network import ADVANTAGE_SCALE, FRAMES, STATE, QNetwork
+from snapnav_controller.training.network import ACTIONS, ADVANTAGE_SCALE, FRAMES, STATE, QNetwork
 from snapnav_controller.training.rollout import Fleet, Rollout
 
 _ROBOTS = 192
@@ -41,7 +41,7 @@ def train(job: Job) -> float:
         }
         for command in torch.eye(len(Command))
     ]
-    contract = ControllerContract(training_command=job.command)
+    contract = ControllerContract(actions=ACTIONS, training_command=job.command)
     return export(network, examples, OUTPUTS, contract, job.output, lambda path: load_model(path, Device.CPU))
 
 
@@ -49,11 +49,13 @@ def _losses(network: QNetwork, rollout: Rollout, robots: slice) -> dict[str, Ten
     inputs = (tensor[robots].flatten(0, 1) for tensor in (rollout.depth, rollout.command, rollout.velocity))
     with mixed_precision():
         embedded = network.embed(*inputs).unflatten(0, (-1, _STEPS))
-    states = [rollout.state[robots]]
-    for step, first in zip(embedded.unbind(1), rollout.first[robots].unbind(1), strict=True):
-        states.append(network.memory(step, states[-1] * ~first[:, None]))
+    state, outputs = rollout.state[robots], []
+    steps = (tensor.unbind(1) for tensor in (embedded, rollout.velocity[robots], rollout.first[robots]))
+    for step, velocity, first in zip(*steps, strict=True):
+        output, state = network.recall(step, velocity, state * ~first[:, None])
+        outputs.append(output)
     live = rollout.live[robots]
-    values = network.values(torch.stack(states[1:], dim=1))[live]
+    values = network.values(torch.stack(outputs, dim=1))[live]
     taken = values.gather(1, rollout.action[robots][live][:, None])[:, 0]
     return {
         "temporal_difference": functional.smooth_l1_loss(taken, rollout.returns[robots][live]),
