@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from natsort import natsorted, ns
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from snapnav_common.camera import Colour
 from snapnav_common.errors import SnapNavError
@@ -61,7 +61,7 @@ def _decode(source: Path | io.BytesIO, name: str, longest_side: int | None) -> C
             return np.asarray(image)
     except FileNotFoundError:
         raise SnapNavError(f"{name} does not exist") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise SnapNavError(f"{name} is not a picture ({', '.join(_FORMATS)})") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise SnapNavError(f"{name} cannot be read: {error}") from None

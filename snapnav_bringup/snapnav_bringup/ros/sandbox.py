@@ -21,11 +21,11 @@ _DOMAINS = range(60, 100)
 class Sandbox:
     """Make nodes with `options`, `add` them, and they are spun on a thread until the sandbox closes."""
 
-    def __init__(self) -> None:
+    def __init__(self, domain_id: int | None = None) -> None:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"):
             os.environ.pop(name, None)
-        self.domain_id = secrets.choice(
+        self.domain_id = domain_id or secrets.choice(
             [domain for domain in _DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
         )
         self.namespace = f"/snapnav_{secrets.token_hex(4)}"

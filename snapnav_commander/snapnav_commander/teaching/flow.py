@@ -48,7 +48,7 @@ def _step(before: Grey, after: Grey, camera: Camera) -> tuple[float, float]:
         return math.nan, True
     moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(15, 15), maxLevel=3)
     back, found_back, _ = cv2.calcOpticalFlowPyrLK(after, before, moved, moved.copy(), winSize=(15, 15), maxLevel=3)
-    good = (found & found_back).ravel().astype(bool) & (np.linalg.norm(back - corners, axis=-1).ravel() < 0.5)
+    good = np.logical_and(found, found_back).ravel() & (np.linalg.norm(back - corners, axis=-1).ravel() < 0.5)
     if good.sum() < max(_FEWEST_TRACKS, len(good) // 4):
         return math.nan, True
     (x0, y0), (x1, y1) = (((points[good, 0] - (camera.cx, camera.cy)) / camera.fx).T for points in (corners, moved))

@@ -66,7 +66,7 @@ def gather(
             if shard.exists():
                 continue
             rng, deadline = np.random.default_rng((job.seed, index, 1)), time.monotonic() + seconds / len(shards)
-            features, places = [], []
+            features, places = list[Tensor](), list[Tensor]()
             while len(places) < 2 or time.monotonic() < deadline:
                 footage = shoot(rng)
                 features.append(whiten(encode(footage.pictures), whitenings).bfloat16())

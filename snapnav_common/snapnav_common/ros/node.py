@@ -111,7 +111,7 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
         self._said = trouble
 
     def listen(
-        self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile | int = NEWEST_ONLY
+        self, kind: type, topic: str, callback: Callable[[Any], object], qos: QoSProfile | int = NEWEST_ONLY
     ) -> str:
         """Subscribe until cleanup, with the time brought up to date before each call. Returns the topic's full name."""
 

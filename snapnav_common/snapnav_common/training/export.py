@@ -39,7 +39,7 @@ def export(
     body = graph.graph
     # The exporter notes stack traces, which hold the paths of the machine that trained the model.
     for part in (body, *body.node, *body.input, *body.output, *body.value_info, *body.initializer):
-        del part.metadata_props[:]
+        part.ClearField("metadata_props")
     for tensor in body.initializer:
         if tensor.name in borrowed:
             tensor.ClearField("raw_data")

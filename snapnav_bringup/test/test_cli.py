@@ -1,0 +1,166 @@
+import json
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from rig import ENDLESS, until
+
+from snapnav_common.route_file import load_route, save_route
+from snapnav_sim.demonstration import demonstrate
+from snapnav_sim.simulator import Simulator
+from snapnav_sim.suites import paper
+
+CLI = "snapnav_bringup.cli"
+
+
+def snapnav(*arguments, without=(), **options):
+    """`without` names modules that the command must do without."""
+    program = f"import sys; sys.modules.update(dict.fromkeys({without!r})); from {CLI} import main; main()"
+    return subprocess.run(
+        [sys.executable, "-c", program, *map(str, arguments)], capture_output=True, text=True, check=False, **options
+    )
+
+
+def result(*arguments, **options):
+    done = snapnav(*arguments, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def drives(tmp_path_factory):
+    """Two filmed drives along one course, each with how far along it every frame is."""
+    simulator, filmed = Simulator(), []
+    for seed in (1, 2):
+        drive, folder = demonstrate(simulator, paper(5), seed), tmp_path_factory.mktemp("frames é")
+        for index, pose in enumerate(drive.poses):
+            Image.fromarray(simulator.rgbd(pose)[0][0]).save(folder / f"{index}.png")
+        filmed.append((folder, drive.along))
+    return filmed
+
+
+def test_the_demo_arrives_through_ros_without_torch_and_leaves_an_animation(tmp_path):
+    assert result("demo", without=("torch",), cwd=tmp_path)["outcome"] == "success"
+    assert Image.open(tmp_path / "demo.gif").n_frames > 30
+
+
+def test_simulate_needs_no_ros_and_fails_when_the_robot_does(tmp_path):
+    assert result("simulate", "--seed", 1, without=("rclpy", "torch"), cwd=tmp_path)["miss"] < 0.5
+    failed = snapnav("simulate", "--controller", "forward", "--commander", "oracle", cwd=tmp_path)
+    assert (failed.returncode, failed.stdout.split(":")[0]) == (1, "gave_up")
+
+
+def test_a_route_taught_from_frames_alone_is_recognised_on_another_drive(drives, tmp_path):
+    (first, _), (second, along) = drives
+    course, lacking = paper(5).course, ("rclpy", "torch", "numba")
+    commands = [corner.command.word for corner in course.corners] + ["stop"]
+    assert result("teach", first, "-o", tmp_path / "route", without=lacking)["commands"] == commands
+    replayed = result("replay", tmp_path / "route", second, without=lacking)
+    assert replayed["frames"] == len(along)
+    assert [(event["snapshot"], event["command"]) for event in replayed["events"]] == list(enumerate(commands))
+    expected = [corner.along - 1 for corner in course.corners] + [course.length]
+    assert along[[event["frame"] for event in replayed["events"]]] == pytest.approx(expected, abs=0.45)
+
+
+def test_marked_frames_become_the_snapshots(drives, tmp_path):
+    folder, _ = drives[0]
+    assert result("teach", folder, "-o", tmp_path / "r", "--right", "40.png", "--left", 9)["commands"] == [
+        "left",
+        "right",
+        "stop",
+    ]
+    first = np.asarray(Image.open(tmp_path / "r/01.jpg"), float)
+    assert np.abs(first - np.asarray(Image.open(folder / "9.png"))).mean() < 4
+    assert load_route(tmp_path / "r").name == "r"
+
+
+def test_frames_too_far_apart_are_not_taken_for_a_straight_drive(data, tmp_path):
+    done = snapnav("teach", data / "routes/rtabmap_loop/frames", "-o", tmp_path / "r")
+    assert done.returncode == 1
+    assert "--left" in done.stderr
+    assert not (tmp_path / "r").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("teach nowhere -o new", "nowhere is not a folder"),
+        ("teach paper:0 -o .", "already exists"),
+        ("teach attic:0 -o new", "no suite 'attic'"),
+        ("replay nowhere .", "cannot read nowhere"),
+        ("bench --commander best", "no commander 'best'"),
+        ("bench --controller taken.onnx", "not an ONNX file"),
+        ("bench --commander oracle --snapshots foreign", "cannot be foreign"),
+        ("simulate -o nowhere/a.gif", "cannot write to the folder nowhere"),
+        ("train controller --method magic -o a.onnx", "no method 'magic'"),
+        ("train controller -o taken.onnx", "not exist yet"),
+        ("follow ./nowhere", "cannot read nowhere"),
+        ("stop --namespace a-b", "not a namespace"),
+        ("up --ros-args -p model:=nowhere", "cannot read the model nowhere"),
+        ("up --ros-args --params-file nowhere", "ROS cannot start"),
+        ("up fast", "unknown argument fast"),
+    ],
+)
+def test_a_mistake_gives_a_message_and_no_traceback(tmp_path, arguments, words):
+    (tmp_path / "taken.onnx").write_text("something of the user's")
+    done = snapnav(*arguments.split(), cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert words in done.stderr
+    assert "Traceback" not in done.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["taken.onnx"]
+
+
+def test_a_ros_command_without_ros_says_what_it_lacks():
+    done = snapnav("stop", "--json", without=("rclpy",))
+    assert "needs ROS 2" in json.loads(done.stdout)["error"]
+
+
+def test_up_follow_pause_and_resume_work_together_and_ctrl_c_cancels(make_rig, tmp_path):
+    rig = make_rig(nodes=())
+    save_route(ENDLESS, tmp_path / "route")
+    where = ("--namespace", rig.sandbox.namespace)
+    up = rig.spawn(CLI, "up", *rig.ros_args())
+    until(lambda: rig.state("commander") == "active")
+    follow = rig.spawn(CLI, "follow", tmp_path / "route", "--json", *where, stdout=subprocess.PIPE)
+    until(rig.robot.moving)
+    for command, moving in (("pause", False), ("resume", True)):
+        assert rig.spawn(CLI, command, *where).wait(30) == 0
+        until(lambda moving=moving: rig.robot.moving() == moving)
+    follow.send_signal(signal.SIGINT)
+    assert json.loads(follow.communicate(timeout=30)[0])["cause"] == "canceled"
+    assert follow.returncode == 130
+    until(lambda: not any(rig.robot.velocities[-1][1]))
+    assert not rig.client.stop()
+    up.terminate()
+    assert up.wait(30) == 0
+
+
+def test_bench_gives_the_same_counts_on_any_number_of_cores():
+    one, two = (
+        result("bench", "--episodes", 8, "--seed", 3, "--commander", "oracle", "--jobs", jobs) for jobs in (1, 2)
+    )
+    assert one == two
+    assert (
+        sum(one[outcome] for outcome in ("success", "contact", "timeout", "wrong_stop", "gave_up"))
+        == one["episodes"]
+        == 8
+    )
+    assert one["mean_length_m"] == np.mean([paper(seed).course.length for seed in range(3, 11)])
+
+
+@pytest.mark.parametrize("part", ["controller", "commander"])
+def test_training_exports_a_model_that_matches_torch_drives_and_resumes(tmp_path, part):
+    arguments = ("train", part, "--minutes", 0.05, "-o", tmp_path / "new.onnx")
+    assert result(*arguments)["parity"] < 1e-3
+    model = (tmp_path / "new.onnx").read_bytes()
+    assert str(tmp_path).encode() not in model
+    assert b"site-packages" not in model
+    assert result("bench", "--episodes", 1, f"--{part}", tmp_path / "new.onnx")["contact"] == 0
+    checkpoints = {file: file.read_bytes() for file in (tmp_path / "new.run").glob("*.safetensors")}
+    result(*arguments)
+    assert checkpoints
+    assert all(file.read_bytes() == saved for file, saved in checkpoints.items())
+    assert "holds the run of" in snapnav(*arguments, "--seed", 1).stderr

@@ -1,0 +1,139 @@
+"""The commander's logic, on a matcher that reads each picture's place off its first pixel."""
+
+import numpy as np
+import pytest
+
+from snapnav_commander.commander import Commander, CommanderSettings, EncodedRoute, Observation
+from snapnav_commander.matcher import Comparison
+from snapnav_commander.mission import Mission, Report
+from snapnav_commander.replay import replay
+from snapnav_common.command import Cause, Command
+from snapnav_common.motion import Pose
+from snapnav_common.route import Route, Snapshot
+
+LEFT, RIGHT, STOP, FORWARD = Command.LEFT, Command.RIGHT, Command.STOP, Command.FORWARD
+
+
+class PlaceReader:
+    slots = 2
+
+    def blank_state(self):
+        return np.zeros(2, np.float32)
+
+    def compare(self, picture, snapshots, state):
+        here = (snapshots == picture[0]).astype(np.float32)
+        return Comparison(here, here, 0 * here, np.full(2, picture[-1]), state)
+
+
+def commander(*snapshots, start=None, **settings):
+    """Each snapshot is its place, its command, and perhaps `ahead` and `leg`."""
+    route = Route("r", tuple(Snapshot(b"", command, "", *rest) for _, command, *rest in snapshots))
+    return Commander(
+        PlaceReader(),
+        EncodedRoute(route, np.array([place for place, *_ in snapshots]), start),
+        CommanderSettings(**settings),
+    )
+
+
+def drive(commander, sights, metres=20):
+    """Decisions by the centimetre, every 5 cm up to the end. `sights` maps centimetres to the place seen there."""
+    decisions = {}
+    for at in range(0, 100 * metres, 5):
+        decisions[at] = commander.step(Observation(at / 25, np.array([sights.get(at, 0), 0]), Pose(at / 100, 0, 0)))
+        if decisions[at].ended is not None:
+            break
+    return decisions
+
+
+def span(decisions, command):
+    places = [at for at, decision in decisions.items() if decision.command is command]
+    return places[0], places[-1]
+
+
+@pytest.mark.parametrize(("ahead", "expected"), [(None, (200, 250)), (3.0, (350, 450)), (0.2, (200, 228))])
+def test_a_turn_is_commanded_in_the_window_before_its_junction(ahead, expected):
+    assert span(drive(commander((1, LEFT, ahead), (2, STOP)), {200: 1}), LEFT) == pytest.approx(expected, abs=5)
+
+
+def test_it_stops_ahead_of_the_last_picture_and_reports_arrival():
+    decisions = drive(commander((1, STOP, 1.0)), {200: 1})
+    assert max(decisions) == pytest.approx(290, abs=5)
+    assert (decisions[max(decisions)].ended, decisions[max(decisions)].next_snapshot) == (Cause.NONE, 1)
+
+
+def fired(decisions):
+    return {at: decision.fired for at, decision in decisions.items() if decision.fired is not None}
+
+
+def test_each_snapshot_fires_once_and_in_order_though_a_junction_is_used_twice():
+    route = commander((1, LEFT), (2, LEFT), (1, RIGHT), (3, STOP))
+    assert fired(drive(route, {50: 3, 100: 1, 105: 1, 400: 2, 700: 1, 900: 3})) == {100: 0, 400: 1, 700: 2, 900: 3}
+
+
+def test_the_next_snapshot_cannot_fire_before_the_last_ones_junction():
+    assert fired(drive(commander((1, LEFT), (2, STOP)), {100: 1, 150: 2, 300: 2})) == {100: 0, 300: 1}
+
+
+def test_a_missed_snapshot_is_skipped_when_the_one_after_it_is_certain():
+    assert fired(drive(commander((1, LEFT), (2, RIGHT), (3, STOP)), {400: 2, 700: 3})) == {400: 1, 700: 2}
+
+
+def test_a_leg_rules_out_a_look_alike_that_comes_far_too_soon():
+    assert fired(drive(commander((1, STOP, None, 10.0)), {100: 1, 950: 1})) == {950: 0}
+
+
+@pytest.mark.parametrize(("leg", "limit"), [(4.0, 700), (None, 1200)])
+def test_it_is_lost_when_a_snapshot_does_not_come(leg, limit):
+    decisions = drive(commander((1, STOP, None, leg), max_leg=12), {})
+    last = decisions[max(decisions)]
+    assert max(decisions) == pytest.approx(limit, abs=5)
+    assert (last.command, last.ended) == (STOP, Cause.LOST)
+    assert "snapshot 0" in last.message
+
+
+def test_with_a_start_picture_it_turns_on_the_spot_until_it_faces_it():
+    guide = commander((1, STOP), start=np.array(9))
+    views = ((0, 0.0), (1, 0.0), (9, 0.5), (9, -0.5), (9, 0.05))
+    decisions = [guide.step(Observation(i, np.array(view), Pose(0, 0, i / 10))) for i, view in enumerate(views)]
+    assert [(d.command, d.on_the_spot) for d in decisions] == [(LEFT, True)] * 2 + [
+        (RIGHT, True),
+        (LEFT, True),
+        (FORWARD, False),
+    ]
+
+
+def test_a_full_turn_without_the_start_picture_ends_the_goal():
+    guide = commander((1, STOP), start=np.array(9))
+    decisions = [guide.step(Observation(i / 5, np.zeros(2), Pose(0, 0, i / 10))) for i in range(90)]
+    assert decisions[63].ended is None
+    assert "not at this route's start" in decisions[-1].message
+
+
+def test_a_replay_gives_the_frame_of_each_command_and_ends_at_the_stop():
+    frames = [np.array([place, 0]) for place in (0, 1, 1, 2, 3, 1)]
+    assert list(replay(commander((1, LEFT), (2, RIGHT), (3, STOP)), frames)) == [
+        (0, LEFT, 1),
+        (1, RIGHT, 3),
+        (2, STOP, 4),
+    ]
+
+
+def run_mission(seconds, camera_problem="", report=Report):
+    mission = Mission(commander((1, STOP), patience=5), 0.0)
+    for step in range(1, 10 * seconds):
+        mission.report = report(step / 10)
+        if mission.step(Observation(step / 10, np.zeros(2)), camera_problem).ended is not None:
+            break
+    return mission.decision
+
+
+def test_a_mission_waits_for_its_camera_and_then_gives_up():
+    assert run_mission(20)[:1] == (FORWARD,)
+    assert (run_mission(4, "silent").command, run_mission(4, "silent").ended) == (STOP, None)
+    assert run_mission(6, "silent")[-2:] == (Cause.SENSOR, "silent")
+
+
+def test_a_mission_ends_when_the_controller_fails_dies_or_never_comes():
+    assert run_mission(1, report=lambda time: Report(time, "wall", Cause.BLOCKED))[-2:] == (Cause.BLOCKED, "wall")
+    assert run_mission(3, report=lambda _: Report(0.0)).ended is Cause.CONTROLLER
+    assert [run_mission(seconds, report=lambda _: None).ended for seconds in (4, 6)] == [None, Cause.CONTROLLER]
