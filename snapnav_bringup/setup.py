@@ -24,6 +24,8 @@ setup(
         "console_scripts": [
             "snapnav = snapnav_bringup.cli:main",
             "stack = snapnav_bringup.ros.stack:main",
+            "kobuki_hazards = snapnav_bringup.ros.hazard_adapters:kobuki",
+            "create3_hazards = snapnav_bringup.ros.hazard_adapters:create3",
         ],
     },
 )

@@ -3,7 +3,13 @@
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+)
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -40,7 +46,21 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "real_time_factor", default_value="1.0", description="Simulated seconds per real one."
             ),
-            IncludeLaunchDescription(str(Path(__file__).with_name("snapnav.launch.py"))),
-            OpaqueFunction(function=simulator),
+            DeclareLaunchArgument(
+                "robot", default_value="generic", choices=["generic"], description="The simulator has these topics."
+            ),
+            DeclareLaunchArgument(
+                "discovery_range",
+                default_value="LOCALHOST",
+                choices=["LOCALHOST", "SUBNET"],
+                description="SUBNET lets other computers watch, and a real robot there hear cmd_vel.",
+            ),
+            GroupAction(
+                [
+                    SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", LaunchConfiguration("discovery_range")),
+                    IncludeLaunchDescription(str(Path(__file__).with_name("snapnav.launch.py"))),
+                    OpaqueFunction(function=simulator),
+                ]
+            ),
         ]
     )

@@ -1,6 +1,7 @@
-"""The commander and the controller."""
+"""The commander and the controller, and the adapter of a robot's safety sensors where it needs one."""
 
 from pathlib import Path
+from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchContext, LaunchDescription
@@ -9,7 +10,16 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from snapnav_bringup.robots import COLOUR, DEPTH, DEPTH_INFO, ROBOTS
+
 CONFIG = Path(get_package_share_directory("snapnav_bringup"), "config")
+TOPICS = {
+    "color_topic": (COLOUR, "The colour image, without a transport's suffix."),
+    "depth_topic": (DEPTH, "The depth image, without a transport's suffix."),
+    "depth_info_topic": (DEPTH_INFO, "The depth camera's CameraInfo, if it is not camera_info beside the image."),
+    "odom_topic": ("odom", "The base's odometry."),
+    "cmd_vel_topic": ("cmd_vel", "Where the base takes its velocity."),
+}
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -19,35 +29,43 @@ def nodes(context: LaunchContext) -> list[Node]:
     def flag(name: str) -> bool:
         return IfCondition(LaunchConfiguration(name)).evaluate(context)
 
-    files = [CONFIG / "snapnav.yaml"]
+    def node(package: str, executable: str, **options: Any) -> Node:
+        # No node is given a name: in one process, it would rename both.
+        namespace = text("namespace") or None
+        return Node(package=package, executable=executable, namespace=namespace, output="screen", **options)
+
+    robot = ROBOTS[text("robot")]
+    files = [CONFIG / "snapnav.yaml", CONFIG / "robots" / f"{text('robot')}.yaml"]
     if text("params_file"):
         files.append(Path(text("params_file")).expanduser())
         if not files[-1].is_file():  # launch would only warn, and the robot would drive with another's dimensions
             raise FileNotFoundError(f"params_file {files[-1]} does not exist")
-    parameters = [*files, {"use_sim_time": flag("use_sim_time"), "autostart": flag("autostart")}]
+    overrides: dict[str, Any] = {"use_sim_time": flag("use_sim_time"), "autostart": flag("autostart")}
+    if text("image_transport"):
+        overrides["image_transport"] = text("image_transport")
+    remappings = robot.remappings({topic: text(argument) for argument, (topic, _) in TOPICS.items()})
+
     separate = [("snapnav_commander", "commander"), ("snapnav_controller", "controller")]
-    # No node is given a name: in one process, it would rename both.
-    return [
-        Node(
-            package=package,
-            executable=executable,
-            namespace=text("namespace") or None,
-            parameters=parameters,
-            output="screen",
-        )
+    started = [
+        node(package, executable, parameters=[*files, overrides], remappings=remappings)
         for package, executable in ([("snapnav_bringup", "stack")] if flag("use_composition") else separate)
     ]
+    return [*started, node("snapnav_bringup", robot.adapter)] if robot.adapter else started
 
 
 def generate_launch_description() -> LaunchDescription:
     arguments = (
-        ("namespace", "", "The robot's namespace."),
-        ("params_file", "", "Parameters that differ from those of config/snapnav.yaml."),
-        ("use_sim_time", "false", "Follow /clock."),
-        ("autostart", "true", "Configure and activate the nodes. Turn it off to use a lifecycle manager."),
-        ("use_composition", "false", "Run both nodes in one process."),
+        ("robot", "generic", "The profile: the robot's topics and dimensions.", list(ROBOTS)),
+        ("namespace", "", "The robot's namespace.", None),
+        ("params_file", "", "Parameters that differ from those of config/snapnav.yaml and the profile.", None),
+        ("use_sim_time", "false", "Follow /clock.", None),
+        ("autostart", "true", "Configure and activate the nodes. Turn it off to use a lifecycle manager.", None),
+        ("use_composition", "false", "Run both nodes in one process.", None),
+        ("image_transport", "", "Of both cameras. Empty means the profile's.", ["", "raw", "compressed"]),
+        *((name, "", f"{about} Empty means the profile's.", None) for name, (_, about) in TOPICS.items()),
     )
     declared = [
-        DeclareLaunchArgument(name, default_value=default, description=about) for name, default, about in arguments
+        DeclareLaunchArgument(name, default_value=default, description=about, choices=choices)
+        for name, default, about, choices in arguments
     ]
     return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
