@@ -18,6 +18,11 @@ class FloorPlan:
     route: list[Cell]
     turns: list[int]
     free: set[Cell] = field(default_factory=set)
+    columns: int = CELLS
+    rows: int = CELLS
+
+    def inside(self, cell: Cell) -> bool:
+        return 0 <= cell.real < self.columns and 0 <= cell.imag < self.rows
 
     def step_into(self, index: int) -> Cell:
         return self.route[index] - self.route[index - 1]
@@ -59,8 +64,18 @@ def draw_floor_plan(rng: random.Random, longest_leg: int) -> FloorPlan:
     return plan
 
 
-def inside(cell: Cell) -> bool:
-    return 0 <= cell.real < CELLS and 0 <= cell.imag < CELLS
+def draw_hallway(rng: random.Random) -> FloorPlan:
+    """One straight corridor of 12 to 24 cells, with side corridors and open areas."""
+    length = rng.randint(12, 24)
+    plan = FloorPlan([complex(x, 3) for x in range(length)], [], columns=length + 1, rows=7)
+    plan.free.update(plan.route)
+    for index in range(1, length):
+        side, chance = rng.choice((1j, -1j)), rng.random()
+        if chance < 0.3:
+            depth = rng.randint(1, 3)
+            for wide in range(index, min(length, index + (1 if chance < 0.22 else rng.randint(2, 4)))):
+                _carve(plan, wide, side, depth)
+    return plan
 
 
 def _try_route(rng: random.Random, turns: int, longest_leg: int) -> FloorPlan | None:
@@ -72,7 +87,7 @@ def _try_route(rng: random.Random, turns: int, longest_leg: int) -> FloorPlan | 
     for leg in legs:
         for _ in range(leg):
             cell = plan.route[-1] + step
-            if not inside(cell) or len(_touching(plan, cell)) > 1:
+            if not plan.inside(cell) or len(_touching(plan, cell)) > 1:
                 return None
             plan.route.append(cell)
         plan.turns.append(len(plan.route) - 1)
@@ -89,6 +104,6 @@ def _carve(plan: FloorPlan, index: int, step: Cell, length: int) -> None:
     """Open a corridor off a route cell, stopping before it would join another part of the route."""
     for distance in range(1, length + 1):
         cell = plan.route[index] + step * distance
-        if not inside(cell) or _touching(plan, cell) - {index}:
+        if not plan.inside(cell) or _touching(plan, cell) - {index}:
             return
         plan.free.add(cell)

@@ -4,7 +4,7 @@ import cmath
 import math
 import random
 
-from snapnav_sim.floor_plan import CELLS, STEPS, Cell, FloorPlan, inside
+from snapnav_sim.floor_plan import STEPS, Cell, FloorPlan
 from snapnav_sim.textures import Kind, choose_texture
 from snapnav_sim.world import Box, Room, Split, World
 
@@ -14,16 +14,16 @@ _NEIGHBOURS = (*STEPS, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j)
 class Furnisher:
     """Builds one world from a small palette, so that textures repeat. It never looks at where the route turns."""
 
-    def __init__(self, rng: random.Random, split: Split, cell_size: float) -> None:
+    def __init__(self, rng: random.Random, split: Split, plan: FloorPlan, cell_size: float) -> None:
         def palette(kind: Kind, count: int) -> list[int]:
             return [choose_texture(rng, kind, split) for _ in range(count)]
 
-        self._rng, self._size = rng, cell_size
+        self._rng, self._plan, self._size = rng, plan, cell_size
         self._walls = palette(Kind.PAINT, 1) * 2 + palette(rng.choice((Kind.PAINT, Kind.SURFACE)), 1)
         self._furniture, self._pictures = palette(Kind.FURNITURE, 6), palette(Kind.PICTURE, 4)
         self._boxes: list[Box] = []
         self._room = Room(
-            size=CELLS * cell_size,
+            size=max(plan.columns, plan.rows) * cell_size,
             height=rng.uniform(2.3, 3.0),
             floor_texture=choose_texture(rng, Kind.SURFACE, split),
             ceiling_texture=choose_texture(rng, Kind.SURFACE, split),
@@ -39,16 +39,16 @@ class Furnisher:
     def centre(self, cell: Cell) -> complex:
         return (cell + 0.5 + 0.5j) * self._size
 
-    def line(self, plan: FloorPlan, wall_share: float) -> None:
+    def line(self, wall_share: float) -> None:
         """Fill every cell beside a corridor, some of those behind, and the outer wall."""
-        rng = self._rng
+        rng, plan = self._rng, self._plan
         if wall_share > 0.8:  # an office, whose walls are all alike
             del self._walls[1:]
         lining = {cell + step for cell in plan.free for step in _NEIGHBOURS}
-        for cell in (complex(x, y) for x in range(-1, CELLS + 1) for y in range(-1, CELLS + 1)):
-            if cell in plan.free or (inside(cell) and cell not in lining and rng.random() < 0.75):
+        for cell in (complex(x, y) for x in range(-1, plan.columns + 1) for y in range(-1, plan.rows + 1)):
+            if cell in plan.free or (plan.inside(cell) and cell not in lining and rng.random() < 0.75):
                 continue
-            if not inside(cell) or rng.random() < wall_share:
+            if not plan.inside(cell) or rng.random() < wall_share:
                 self._wall(cell, [step for step in STEPS if cell + step in plan.free])
             else:
                 self._furnish(cell)

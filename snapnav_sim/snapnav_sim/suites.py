@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CONTROL_PERIOD, Pose
-from snapnav_sim.floor_plan import FloorPlan, draw_floor_plan
+from snapnav_sim.floor_plan import FloorPlan, draw_floor_plan, draw_hallway
 from snapnav_sim.furnishing import Furnisher
 from snapnav_sim.world import PATH_SPACING, Corner, Course, Split, World
 
@@ -32,18 +32,27 @@ class Scenario:
 def paper(seed: int, split: Split = Split.BENCH) -> Scenario:
     """10 x 10 m of 1 m corridors, lined with furniture."""
     rng = random.Random(f"paper {split.value} {seed}")
-    return _scenario(rng, split, cell_size=1.0, wall_share=0.3, longest_leg=5, obstacle_share=0.0)
+    return _scenario(rng, split, draw_floor_plan(rng, longest_leg=5), cell_size=1.0, wall_share=0.3, obstacle_share=0.0)
 
 
 def varied(seed: int, split: Split = Split.BENCH) -> Scenario:
     """Wider corridors, from furnished to bare, with obstacles: what training sees besides `paper`."""
     rng = random.Random(f"varied {split.value} {seed}")
     wall_share = rng.choice((0.3, 0.7, 0.95, 1.0))
-    return _scenario(rng, split, rng.uniform(1.0, 2.4), wall_share, longest_leg=8, obstacle_share=0.25)
+    cell_size = rng.uniform(1.0, 2.4)
+    return _scenario(rng, split, draw_floor_plan(rng, longest_leg=8), cell_size, wall_share, obstacle_share=0.25)
+
+
+def hallway(seed: int, split: Split = Split.BENCH) -> Scenario:
+    """One long corridor, in which every view is much like the last: the commander's hardest case."""
+    rng = random.Random(f"hallway {split.value} {seed}")
+    return _scenario(
+        rng, split, draw_hallway(rng), rng.uniform(1.3, 2.2), rng.choice((0.6, 0.79, 0.9, 1.0)), obstacle_share=0.0
+    )
 
 
 Suite = Callable[[int, Split], Scenario]
-SUITES: dict[str, Suite] = {"paper": paper, "varied": varied}
+SUITES: dict[str, Suite] = {"paper": paper, "varied": varied, "hallway": hallway}
 
 
 def suite_named(name: str) -> Suite:
@@ -53,11 +62,10 @@ def suite_named(name: str) -> Suite:
 
 
 def _scenario(
-    rng: random.Random, split: Split, cell_size: float, wall_share: float, longest_leg: int, obstacle_share: float
+    rng: random.Random, split: Split, plan: FloorPlan, cell_size: float, wall_share: float, obstacle_share: float
 ) -> Scenario:
-    plan = draw_floor_plan(rng, longest_leg)
-    furnisher = Furnisher(rng, split, cell_size)
-    furnisher.line(plan, wall_share)
+    furnisher = Furnisher(rng, split, plan, cell_size)
+    furnisher.line(wall_share)
 
     last = len(plan.route) - 1
     centres = np.array([furnisher.centre(cell) for cell in (*plan.route, plan.route[last] + plan.step_into(last))])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from snapnav_bringup.benchmark.episode import Arena, Moment, Result
 
 Seed = Annotated[int, typer.Option(min=0, help="Which world.")]
-Suite = Annotated[str, typer.Option(help="The kind of world: paper or varied.")]
+Suite = Annotated[str, typer.Option(help="The kind of world: paper, varied or hallway.")]
 Animation = Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="Where to leave the animation.")]
 CommanderName = Annotated[str, typer.Option(help="default, oracle, or an ONNX file.")]
 ControllerName = Annotated[str, typer.Option(help="default, random, forward, or an ONNX file.")]

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from snapnav_commander.matcher import fit
 from snapnav_commander.training.encoder import HEIGHT, WIDTH
+from snapnav_commander.training.fisheye import VIEW, VIEW_YAWS, Fisheye
 from snapnav_common.camera import Camera, Colour
 from snapnav_common.motion import CAMERA_HEIGHT
 from snapnav_common.pictures import read_picture
 from snapnav_sim.demonstration import demonstrate
 from snapnav_sim.simulator import KINECT, Simulator
-from snapnav_sim.suites import paper, varied
+from snapnav_sim.suites import hallway, paper, varied
 from snapnav_sim.textures import Textures
 from snapnav_sim.world import Split, World
 
@@ -26,6 +27,7 @@ SNAPSHOT, FRAME, STRAY = range(3)
 
 FRAME_SPACING = 0.1
 _STRETCH = 8.0
+_SUITE_SHARES = (0.25, 0.3, 0.45)
 _WIDTHS_PER_REAL_FRAME = 0.05
 
 Floats = NDArray[np.float64]
@@ -41,21 +43,27 @@ class Footage:
 
 
 class Studio:
-    """Films training worlds."""
+    """Films training worlds: with a Turtlebot2's camera, and with others that a person carries."""
 
     def __init__(self, texture_folder: Path | None) -> None:
         banks = [Textures()] * 3 + ([Textures(texture_folder)] if texture_folder else [])
-        self._simulators = [Simulator(textures=bank) for bank in banks]
+        self._simulators = [(Simulator(textures=bank), Simulator(len(VIEW_YAWS), VIEW, bank)) for bank in banks]
 
     def film(self, rng: np.random.Generator) -> Footage:
-        robot = rng.random() < 0.45
-        scenario = (paper if robot else varied)(int(rng.integers(1 << 62)), Split.TRAIN)
-        simulator, width = self._simulators[rng.integers(len(self._simulators))], scenario.course.width
+        suite = (paper, varied, hallway)[rng.choice(len(_SUITE_SHARES), p=_SUITE_SHARES)]
+        scenario, robot = suite(int(rng.integers(1 << 62)), Split.TRAIN), suite is paper
+        (simulator, wide_simulator), width = (
+            self._simulators[rng.integers(len(self._simulators))],
+            scenario.course.width,
+        )
         end = min(rng.uniform(_STRETCH - 2, scenario.course.length / width + 4), scenario.course.length / width)
         lens, height = (KINECT, CAMERA_HEIGHT) if robot else (_random_lens(rng), rng.uniform(0.2, 1.5))
+        fisheye = Fisheye(rng) if suite is hallway and rng.random() < 0.5 else None
         change = 0.0 if rng.random() < (0.5 if robot else 0.15) else rng.uniform(0, 1)
-        shake = 0.0 if robot or rng.random() < 0.4 else rng.uniform(0, 0.08)
-        barrel = 0.0 if robot or rng.random() < 0.7 else rng.uniform(0, 0.25)
+        shake = 0.0 if robot or rng.random() < 0.4 else rng.uniform(0, 0.05 if fisheye else 0.08)
+        barrel = 0.0 if robot or fisheye or rng.random() < 0.7 else rng.uniform(0, 0.25)
+        # In a hallway the two passes may keep to opposite sides.
+        side = rng.choice((-1, 1)) * rng.uniform(0.05, 0.3) if suite is hallway and rng.random() < 0.6 else 0.0
         pictures, places = [], []
         for taught in (True, False):
             drive = demonstrate(simulator, scenario, int(rng.integers(1 << 62)), wander=rng.uniform(0.04, 0.16))
@@ -65,14 +73,21 @@ class Studio:
             chosen = _choose_places(
                 rng, steps[(steps[:, ALONG] > end - _STRETCH) & (steps[:, ALONG] <= end + 0.1)], taught
             )
-            _shift_sideways(chosen, rng.uniform(-1, 1) * (0.06 if robot else 0.18))
+            _shift_sideways(
+                chosen, (side if taught else -side) + rng.uniform(-1, 1) * (0.06 if robot or side else 0.18)
+            )
             chosen[:, YAW] += rng.normal(0, shake, len(chosen))
             world = scenario.world if taught else _changed(rng, scenario.world, change)
-            simulator.place(0, world, scenario.start, 0, lens, height * rng.uniform(1 - 0.1 * change, 1 + 0.1 * change))
-            look = _Look(rng, change, shake, barrel)
-            pictures += [
-                look.apply(simulator.rgbd(pose * (width, width, 1), exact=True)[0][0]) for pose in chosen[:, X:ROLE]
-            ]
+            eye, look = height * rng.uniform(1 - 0.1 * change, 1 + 0.1 * change), _Look(rng, change, shake, barrel)
+            poses = chosen[:, X:ROLE] * (width, width, 1)
+            if fisheye:
+                for view in range(len(VIEW_YAWS)):
+                    wide_simulator.place(view, world, scenario.start, 0, camera_height=eye)
+                views = (wide_simulator.rgbd(pose + np.outer(VIEW_YAWS, (0, 0, 1)), exact=True)[0] for pose in poses)
+                pictures += [fisheye.frame(look.apply(fisheye.stitch(three))) for three in views]
+            else:
+                simulator.place(0, world, scenario.start, 0, lens, eye)
+                pictures += [look.apply(simulator.rgbd(pose, exact=True)[0][0]) for pose in poses]
             places.append(chosen)
         return Footage(np.stack(pictures), np.concatenate(places))
 

@@ -18,7 +18,7 @@ from snapnav_common.training.export import export
 from snapnav_common.training.precision import mixed_precision
 from snapnav_common.training.run import Job, Run
 
-_FILMING, _PAIRS, _JUDGING, _APPROACHES = 0.36, 0.48, 0.1, 0.06
+_FILMING, _PAIRS, _JUDGING, _APPROACHES = 0.34, 0.54, 0.075, 0.045
 """Shares of the time."""
 
 
