@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -87,9 +88,11 @@ def test_frames_too_far_apart_are_not_taken_for_a_straight_drive(data, tmp_path)
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("teach nowhere -o new", "nowhere is not a folder"),
+        ("teach nowhere -o new", "nowhere does not exist"),
         ("teach paper:0 -o .", "already exists"),
         ("teach attic:0 -o new", "no suite 'attic'"),
+        ("compose a.jpg back -o new", "a.jpg must be followed by left, right or stop"),
+        ("check nowhere", "cannot read nowhere"),
         ("replay nowhere .", "cannot read nowhere"),
         ("bench --commander best", "no commander 'best'"),
         ("bench --controller taken.onnx", "not an ONNX file"),
@@ -164,3 +167,42 @@ def test_training_exports_a_model_that_matches_torch_drives_and_resumes(tmp_path
     assert checkpoints
     assert all(file.read_bytes() == saved for file, saved in checkpoints.items())
     assert "holds the run of" in snapnav(*arguments, "--seed", 1).stderr
+
+
+def test_a_video_is_taught_from_and_replayed(drives, tmp_path):
+    for name, (folder, along) in zip(("first", "second"), drives, strict=True):
+        writer = cv2.VideoWriter(str(tmp_path / f"{name}.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 30, (320, 240))
+        for index in np.arange(len(along)).repeat(3):
+            writer.write(cv2.resize(cv2.imread(str(folder / f"{index}.png")), (320, 240)))
+        writer.release()
+    taught = result("teach", tmp_path / "first.mp4", "-o", tmp_path / "route")
+    assert Image.open(taught["sheet"]).width > 1000
+    events = result("replay", tmp_path / "route", tmp_path / "second.mp4", "--from", 0)["events"]
+    assert [event["command"] for event in events] == taught["commands"]
+    assert drives[1][1][events[0]["frame"] // 3] == pytest.approx(paper(5).course.corners[0].along - 1, abs=0.5)
+
+
+def test_loose_photos_are_composed_checked_retaken_and_listed(drives, tmp_path):
+    folder, route = drives[0][0], tmp_path / "routes/to the café"
+    Image.open(folder / "5.png").resize((8000, 6000)).convert("L").save(tmp_path / "big door.jpg")
+    Image.new("RGB", (40, 30), "white").save(tmp_path / "wall.png")
+    composed = result("compose", tmp_path / "big door.jpg", "Left", tmp_path / "wall.png", "stop", "-o", route)
+    assert composed["commands"] == ["left", "stop"]
+    assert Image.open(route / "01.jpg").size == (640, 480)
+    assert [(s["label"], s["warnings"]) for s in result("check", route)["snapshots"]] == [
+        ("big door", []),
+        ("wall", ["blank"]),
+    ]
+    result("retake", route, 1, folder / "130.png")
+    assert result("check", route)["snapshots"][1]["warnings"] == []
+    (tmp_path / "routes/broken").mkdir()
+    (tmp_path / "routes/broken/route.yaml").touch()
+    broken, sound = result("routes", tmp_path / "routes")["routes"]
+    assert ("empty" in broken["error"], sound) == (True, {"name": "to the café", "commands": ["left", "stop"]})
+
+
+def test_the_commander_is_adapted_to_a_drive_with_no_labels(drives, tmp_path):
+    adapted = result("train", "commander", "--from", drives[0][0], "--minutes", 0.1, "-o", tmp_path / "mine.onnx")
+    assert adapted["parity"] < 1e-3
+    assert min(adapted["before"]["right"], adapted["after"]["right"]) > 0.5
+    assert (tmp_path / "mine.onnx").stat().st_size > 1e6

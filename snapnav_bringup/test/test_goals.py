@@ -127,6 +127,7 @@ def test_an_invalid_goal_says_why_and_leaves_the_goal_in_progress_alone(rig):
         (FollowGuidance.Goal(route="nowhere"), "there is no route 'nowhere'"),
         (FollowGuidance.Goal(route="../../etc"), "outside routes_dir"),
         (both, "give one"),
+        (FollowGuidance.Goal(guidance=from_route(ENDLESS), resume_from=[1]), "cannot resume from snapshot 1"),
     ):
         cause, message = rig.ending(rig.send(goal))
         assert cause is Cause.INVALID_GOAL

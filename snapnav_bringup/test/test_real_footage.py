@@ -8,8 +8,8 @@ from rig import COLOUR, ODOM, until
 from sensor_msgs.msg import Image
 
 from snapnav_commander.commander import Commander, encode_route
-from snapnav_commander.frames import open_folder
 from snapnav_commander.matcher import Matcher, load_model
+from snapnav_commander.recordings import open_folder
 from snapnav_commander.replay import replay
 from snapnav_common.command import Cause, Command
 from snapnav_common.route_file import load_route
@@ -26,7 +26,7 @@ def loop(data, tmp_path):
         shutil.copy(folder / f"{frame + 1:05}.jpg", tmp_path / f"{frame}.jpg")
     entries = "".join(f"  - {{image: {frame}.jpg, command: {command}}}\n" for frame, command in SNAPSHOTS.items())
     (tmp_path / "route.yaml").write_text(f"version: 1\nsnapshots:\n{entries}")
-    route, frames, matcher = load_route(tmp_path), open_folder(folder)[LAP:], Matcher(load_model())
+    route, frames, matcher = load_route(tmp_path), open_folder(folder).frames[LAP:], Matcher(load_model())
     return route, frames, list(replay(Commander(matcher, encode_route(matcher, route)), frames))
 
 

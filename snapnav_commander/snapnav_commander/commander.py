@@ -7,24 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from snapnav_commander.matcher import Floats, Matcher
-from snapnav_common.camera import Colour
+from snapnav_common.camera import Camera, Colour
 from snapnav_common.command import TURN_WINDOW, Cause, Command
 from snapnav_common.errors import SnapNavError
+from snapnav_common.model import ModelError
 from snapnav_common.motion import Pose
-from snapnav_common.pictures import decode_picture
+from snapnav_common.pictures import camera_of, decode_picture
 from snapnav_common.route import LONGEST_SIDE, Route, RouteError
 from snapnav_common.settings import Settings, live
 
 _REACHED = 0.5
-_SKIP_HANDICAP = 0.49
-"""Taken off the snapshot after next, so that it is only attended to when it is all but certain."""
+_SKIPPED_TO = 0.99
+"""The snapshot after next is only attended to when it is all but certain."""
 
 _SHORTEST_TURN_COMMAND = 0.3
 _TURN_SECONDS_WITHOUT_ODOMETRY = 2.0
 _BRAKING_DISTANCE = 0.1
 _START_MATCH, _START_HEADING = 0.3, 0.2
 _LONGEST_START_SEARCH = 1.25 * math.tau
-_NEW_VIEW = Pose(0.035, 0.0, 0.05)
+_NEW_VIEW = (0.035, 0.05)
 """A frame is worth looking at after this much travel or turning; so the evidence comes at the pace it did in
 training."""
 
@@ -42,11 +43,13 @@ class CommanderSettings(Settings):
 
 @dataclass(frozen=True)
 class EncodedRoute:
-    """`features` has a row for each snapshot."""
+    """`features` has a row for each snapshot. `share` is how much of the camera's view the snapshots show."""
 
     route: Route
     features: Floats
     start: Floats | None
+    share: float = 1.0
+    resume_from: int | None = None
 
 
 class Observation(NamedTuple):
@@ -79,18 +82,40 @@ class _Order(NamedTuple):
     time: float
 
 
-def encode_route(matcher: Matcher, route: Route) -> EncodedRoute:
-    """Run once per goal, and on another thread than `Commander.step` if need be."""
+def encode_route(
+    matcher: Matcher, route: Route, camera: Camera | None = None, resume_from: int | None = None
+) -> EncodedRoute:
+    """Run once per goal, and on another thread than `Commander.step` if need be.
 
-    def encode(image: bytes, name: str) -> Floats:
-        try:
-            picture = decode_picture(image, f"the picture of {name}", LONGEST_SIDE)
-        except SnapNavError as error:
-            raise RouteError(str(error)) from None
-        return matcher.encode(picture)
-
-    features = np.stack([encode(snapshot.image, route.title(index)) for index, snapshot in enumerate(route.snapshots)])
-    return EncodedRoute(route, features, encode(route.start, "the start") if route.start else None)
+    A wider lens looks like a place farther back. So where the robot's `camera` is known and photos name their lens, all
+    views are cropped to the narrowest. `resume_from` begins with that snapshot, from anywhere on the leg before it.
+    """
+    if resume_from is not None and resume_from >= len(route.snapshots):
+        raise RouteError(f"cannot resume from snapshot {resume_from}: they run from 0 to {len(route.snapshots) - 1}")
+    pictures = [
+        (snapshot.image, f"the picture of {route.title(index)}") for index, snapshot in enumerate(route.snapshots)
+    ]
+    pictures += [(route.start, "the start picture")] if route.start and resume_from is None else []
+    try:
+        spans = [1.0] * (len(pictures) + 1)
+        if camera:
+            spans = [matcher.span(lens or camera) for lens in (*(camera_of(*picture) for picture in pictures), camera)]
+        features = [
+            matcher.encode(decode_picture(*picture, LONGEST_SIDE), min(spans) / span)
+            for picture, span in zip(pictures, spans, strict=False)
+        ]
+    except ModelError:
+        raise
+    except SnapNavError as error:
+        raise RouteError(str(error)) from None
+    count = len(route.snapshots)
+    return EncodedRoute(
+        route,
+        np.stack(features[:count]),
+        features[-1] if features[count:] else None,
+        min(spans) / spans[-1],
+        resume_from,
+    )
 
 
 class Commander:
@@ -102,7 +127,7 @@ class Commander:
         self.reset()
 
     def reset(self) -> None:
-        self.next_snapshot = self.attended = 0
+        self.next_snapshot = self.attended = self._encoded.resume_from or 0
         self._state, self._confidence = self._matcher.blank_state(), 0.0
         self._searching = Command.LEFT if self._encoded.start is not None else None
         self._order: _Order | None = None
@@ -117,7 +142,7 @@ class Commander:
             return False
         if odometry is None or where is None or time - then >= _FRAME_INTERVAL[1]:
             return True
-        return odometry.distance_to(where) >= _NEW_VIEW.x or abs(odometry.relative_to(where).yaw) >= _NEW_VIEW.yaw
+        return odometry.moved_from(where, *_NEW_VIEW)
 
     def step(self, observation: Observation) -> Decision:
         time, colour, odometry = observation
@@ -154,7 +179,10 @@ class Commander:
     def _seek_start(self, colour: Colour) -> None:
         assert self._encoded.start is not None
         seen = self._matcher.compare(
-            colour, np.stack([self._encoded.start] * self._matcher.slots), self._matcher.blank_state()
+            colour,
+            np.stack([self._encoded.start] * self._matcher.slots),
+            self._matcher.blank_state(),
+            self._encoded.share,
         )
         self._confidence, heading = float(seen.match[0]), float(seen.heading[0])
         if self._confidence >= _START_MATCH:
@@ -164,16 +192,17 @@ class Commander:
         """Hard attention (the paper's equation 2) over the next snapshots in route order; only the winner may fire."""
         slots = np.arange(self._matcher.slots)
         candidates = np.minimum(self.next_snapshot + slots, len(self.route.snapshots) - 1)
-        seen = self._matcher.compare(colour, self._encoded.features[candidates], self._state)
-        scores = seen.reached - _SKIP_HANDICAP * (slots > 0)
-        slot = int(np.where(scores >= _REACHED, 1, 0).argmax())
+        seen = self._matcher.compare(colour, self._encoded.features[candidates], self._state, self._encoded.share)
+        sure = seen.reached >= np.where(slots == 0, _REACHED, _SKIPPED_TO)
+        slot = int(sure.argmax())
         self._state, self.attended, self._confidence = seen.state, int(candidates[slot]), float(seen.match[slot])
         snapshot = self.route.snapshots[self.attended]
         expected = sum(passed.leg or 0 for passed in self.route.snapshots[self.next_snapshot : self.attended + 1])
-        if self._odometry is not None and self._odometer - self._leg_began < expected / 2 - 1:
+        whole_leg = self._odometry is not None and self.next_snapshot != self._encoded.resume_from
+        if whole_leg and self._odometer - self._leg_began < expected / 2 - 1:
             self._state[slot] = 0  # far too soon by the route's own distances: a look-alike
             return None
-        if scores[slot] < _REACHED:
+        if not sure[slot]:
             return None
         self._order = _Order(snapshot.command, self._odometer + snapshot.distance, self._odometer, time)
         self.next_snapshot, self._leg_began, self._searching = self.attended + 1, self._odometer, None

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_commander.backbone import DEFAULT_BACKBONE, load_backbone
-from snapnav_common.camera import Colour
+from snapnav_common.camera import Camera, Colour
 from snapnav_common.model import Contract, Device, Model, ModelError
 
 DEFAULT_MODEL = Path(__file__).parent / "models" / "commander.onnx"
@@ -53,10 +53,10 @@ def load_model(path: Path = DEFAULT_MODEL, device: Device = Device.AUTO) -> Mode
     )
 
 
-def fit(picture: Colour, width: int, height: int) -> Colour:
-    """The middle of a picture, in the shape and size that the network takes."""
+def fit(picture: Colour, width: int, height: int, share: float = 1.0) -> Colour:
+    """The middle of a picture, or this `share` of that across, in the shape and size that the network takes."""
     rows, columns = picture.shape[:2]
-    scale = min(rows / height, columns / width)
+    scale = share * min(rows / height, columns / width)
     top, left = int((rows - scale * height) / 2), int((columns - scale * width) / 2)
     middle = picture[top : rows - top, left : columns - left]
     return np.asarray(cv2.resize(middle, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
@@ -75,14 +75,20 @@ class Matcher:
         # A model that breaks its contract is refused now, and not when a goal comes.
         self.encode(np.zeros((self._height, self._width, 3), np.uint8))
 
+    def span(self, camera: Camera) -> float:
+        """How wide a view `fit` takes from a camera, in metres at one metre."""
+        return min(camera.width / camera.fx, camera.height / camera.fy * self._width / self._height)
+
     def blank_state(self) -> Floats:
         return np.zeros(self._model.shape("state"), np.float32)
 
-    def encode(self, picture: Colour) -> Floats:
-        return self._run(picture, self._no_snapshots, self.blank_state())[0]
+    def encode(self, picture: Colour, share: float = 1.0) -> Floats:
+        return self._run(picture, self._no_snapshots, self.blank_state(), share)[0]
 
-    def compare(self, picture: Colour, snapshots: Floats, state: Floats) -> Comparison:
-        return Comparison(*self._run(picture, snapshots, state)[1:])
+    def compare(self, picture: Colour, snapshots: Floats, state: Floats, share: float = 1.0) -> Comparison:
+        return Comparison(*self._run(picture, snapshots, state, share)[1:])
 
-    def _run(self, picture: Colour, snapshots: Floats, state: Floats) -> list[Floats]:
-        return self._model.run(OUTPUTS, image=fit(picture, self._width, self._height), snapshots=snapshots, state=state)
+    def _run(self, picture: Colour, snapshots: Floats, state: Floats, share: float) -> list[Floats]:
+        return self._model.run(
+            OUTPUTS, image=fit(picture, self._width, self._height, share), snapshots=snapshots, state=state
+        )

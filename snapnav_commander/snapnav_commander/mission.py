@@ -21,7 +21,7 @@ class Mission:
     """`decision` is what to tell the controller and the client."""
 
     def __init__(self, commander: Commander, time: float) -> None:
-        self.commander, self.decision = commander, Decision(Command.STOP, 0, 0.0)
+        self.commander, self.decision = commander, Decision(Command.STOP, commander.next_snapshot, 0.0)
         self.report: Report | None = None
         self._began = self._sound_at = self._stepped_at = time
         self._has_seen = False

@@ -1,5 +1,7 @@
 """The commander's logic, on a matcher that reads each picture's place off its first pixel."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -20,7 +22,7 @@ class PlaceReader:
     def blank_state(self):
         return np.zeros(2, np.float32)
 
-    def compare(self, picture, snapshots, state):
+    def compare(self, picture, snapshots, state, share):
         here = (snapshots == picture[0]).astype(np.float32)
         return Comparison(here, here, 0 * here, np.full(2, picture[-1]), state)
 
@@ -137,3 +139,9 @@ def test_a_mission_ends_when_the_controller_fails_dies_or_never_comes():
     assert run_mission(1, report=lambda time: Report(time, "wall", Cause.BLOCKED))[-2:] == (Cause.BLOCKED, "wall")
     assert run_mission(3, report=lambda _: Report(0.0)).ended is Cause.CONTROLLER
     assert [run_mission(seconds, report=lambda _: None).ended for seconds in (4, 6)] == [None, Cause.CONTROLLER]
+
+
+def test_resuming_begins_with_that_snapshot_from_anywhere_on_its_leg():
+    guide = commander((1, LEFT), (2, RIGHT, None, 10.0), (3, STOP))
+    guide = Commander(PlaceReader(), dataclasses.replace(guide._encoded, resume_from=1))
+    assert fired(drive(guide, {50: 1, 100: 2, 400: 3})) == {100: 1, 400: 2}

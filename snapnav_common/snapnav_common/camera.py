@@ -42,6 +42,11 @@ class Camera:
         tan_x, tan_y = (math.tan(math.radians(angle) / 2) for angle in fov_deg)
         return cls(width, height, width / 2 / tan_x, height / 2 / tan_y, (width - 1) / 2, (height - 1) / 2)
 
+    @classmethod
+    def with_square_pixels(cls, width: int, height: int, horizontal_fov_deg: float) -> "Camera":
+        focal = width / 2 / math.tan(math.radians(horizontal_fov_deg) / 2)
+        return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
     def resized(self, width: int, height: int) -> "Camera":
         """The same lens behind a picture of another size."""
         x, y = width / self.width, height / self.height

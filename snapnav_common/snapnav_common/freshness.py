@@ -108,8 +108,7 @@ class FrameInput(Input):
         if checksum is None or checksum != self._checksum or self._first_seen_at is None:
             self._checksum, self._first_seen_at, self._frozen = checksum, pose, False
         elif pose is not None:
-            change = pose.relative_to(self._first_seen_at)
-            self._frozen |= math.hypot(change.x, change.y) > _MOVED[0] or abs(change.yaw) > _MOVED[1]
+            self._frozen |= pose.moved_from(self._first_seen_at, *_MOVED)
         return self._note(self._timely(stamp) or ("shows the same frame while the robot moves" if self._frozen else ""))
 
 
@@ -141,9 +140,9 @@ class OdometryInput(Input):
         if self.pose is None or self._reported is None:
             self.pose = reported
         elif reported != self._reported:
-            change, seconds = reported.relative_to(self._reported), max(self.taken - self._history[-1][0], 0) + 0.1
-            if math.hypot(change.x, change.y) <= _FASTEST[0] * seconds and abs(change.yaw) <= _FASTEST[1] * seconds:
-                self.pose = self.pose.then(change)
+            seconds = max(self.taken - self._history[-1][0], 0) + 0.1
+            if not reported.moved_from(self._reported, _FASTEST[0] * seconds, _FASTEST[1] * seconds):
+                self.pose = self.pose.then(reported.relative_to(self._reported))
             self._frozen = False
             if self._must_move_from < math.inf:
                 self._must_move_from = self._keeper.now

@@ -1,7 +1,7 @@
 """Poses and velocities on the floor (REP 103), and the Turtlebot2 that the defaults describe."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CONTROL_PERIOD = 0.2
 INPUT_TIMEOUT = 0.38
@@ -23,6 +23,17 @@ class Pose(NamedTuple):
 
     def distance_to(self, other: "Pose") -> float:
         return math.hypot(other.x - self.x, other.y - self.y)
+
+    @classmethod
+    def of(cls, message: Any) -> "Pose":
+        """Of a geometry_msgs/Pose, whether rclpy or a bag reader made it."""
+        q = message.orientation
+        yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
+        return cls(message.position.x, message.position.y, yaw)
+
+    def moved_from(self, other: "Pose", metres: float, radians: float) -> bool:
+        """Whether it is farther than either of these from the other pose."""
+        return self.distance_to(other) > metres or abs(math.remainder(self.yaw - other.yaw, math.tau)) > radians
 
     def then(self, change: "Pose") -> "Pose":
         """The pose after a `change` that is given in this pose's frame."""

@@ -11,6 +11,7 @@ MAX_MEGABYTES = 64
 LONGEST_SIDE = 640
 """Pictures are shrunk to this many pixels before they are stored or sent."""
 
+COMMANDS = {command.word: command for command in (Command.LEFT, Command.RIGHT, Command.STOP)}
 DEFAULT_AHEAD = 1.0
 _MAX_AHEAD, _MAX_LEG = 20.0, 1000.0
 
@@ -30,7 +31,7 @@ class Snapshot:
     leg: float | None = None
 
     def __post_init__(self) -> None:
-        if self.command not in (Command.LEFT, Command.RIGHT, Command.STOP):
+        if self.command not in COMMANDS.values():
             raise RouteError("the command must be left, right or stop")
         if self.ahead is not None and not 0 <= self.ahead <= _MAX_AHEAD:
             raise RouteError(f"ahead is {self.ahead:g}: it must be from 0 to {_MAX_AHEAD:g} metres")

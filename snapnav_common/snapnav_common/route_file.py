@@ -1,6 +1,7 @@
 """A route on disk: a folder of pictures and a route.yaml that a person can edit."""
 
 import difflib
+import itertools
 import os
 import tempfile
 import unicodedata
@@ -10,30 +11,64 @@ from pathlib import Path
 
 import yaml
 
-from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
-from snapnav_common.pictures import encode_jpeg, read_picture
-from snapnav_common.route import LONGEST_SIDE, Route, RouteError, Snapshot, check_count
+from snapnav_common.pictures import read_for_sending
+from snapnav_common.route import COMMANDS, LONGEST_SIDE, Route, RouteError, Snapshot, check_count
 
+DEFAULT_ROUTES_DIR = "~/.snapnav/routes"
 FILE_NAME = "route.yaml"
 FORMAT_VERSION = 1
 
 _MAX_FILE_BYTES = 256_000
 _ROUTE_KEYS = ("version", "name", "start", "snapshots")
 _SNAPSHOT_KEYS = ("image", "command", "label", "ahead", "leg")
-_COMMANDS = {command.word: command for command in (Command.LEFT, Command.RIGHT, Command.STOP)}
 
 
 def load_route(path: Path) -> Route:
     """Read a route's folder or its route.yaml. The pictures come upright, shrunk and without their tags."""
+    with _parsed(path) as (file, _, root):
+        return _read_route(root, file.parent)
+
+
+def replace_picture(path: Path, snapshot: int | None, picture: bytes) -> Path:
+    """Give a snapshot, or with None the start, a new JPEG file. The old file and the rest of the text stay as they
+    are."""
+    with _parsed(path) as (file, data, root):
+        fields = _fields(root, _ROUTE_KEYS)
+        if snapshot is None:
+            node = fields.get("start")
+        else:
+            entries = _entries(fields)
+            node = _fields(entries[snapshot], _SNAPSHOT_KEYS).get("image") if snapshot < len(entries) else None
+        if node is None:
+            raise RouteError(
+                "it has no start picture" if snapshot is None else f"it has no snapshot {snapshot} with a picture"
+            )
+    names = (f"{0 if snapshot is None else snapshot + 1:02}-{take}.jpg" for take in itertools.count(2))
+    new = next(file.parent / name for name in names if not (file.parent / name).exists())
+    encoding = yaml.reader.Reader(data).encoding or "utf-8"
+    text = data.decode(encoding)
+    new.write_bytes(picture)
+    (draft := file.with_name(f".{file.name}.partial")).write_bytes(
+        (text[: node.start_mark.index] + new.name + text[node.end_mark.index :]).encode(encoding)
+    )
+    draft.replace(file)
+    return new
+
+
+@contextmanager
+def _parsed(path: Path) -> Iterator[tuple[Path, bytes, yaml.Node]]:
+    """The file, its bytes and its tree. Any mistake that is found meanwhile is reported with the file's name."""
     file = _find(path, FILE_NAME) if path.is_dir() else path
     try:
         with file.open("rb") as stream:
-            text = stream.read(_MAX_FILE_BYTES + 1)
-        if len(text) > _MAX_FILE_BYTES:
+            data = stream.read(_MAX_FILE_BYTES + 1)
+        if len(data) > _MAX_FILE_BYTES:
             raise RouteError(f"the file is over the limit of {_MAX_FILE_BYTES // 1000} kB")
         # Composing stops short of guessing types, so a label such as 101 or No stays text, and lines are known.
-        return _read_route(yaml.compose(text, yaml.BaseLoader), file.parent)
+        if (root := yaml.compose(data, yaml.BaseLoader)) is None:
+            raise RouteError("the file is empty")
+        yield file, data, root
     except OSError as error:
         raise RouteError(f"cannot read {file}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
@@ -89,14 +124,16 @@ def save_route(route: Route, folder: Path) -> None:
         raise RouteError(f"cannot write {folder}: {error.strerror}") from None
 
 
-def _read_route(root: yaml.Node | None, folder: Path) -> Route:
-    if root is None:
-        raise RouteError("the file is empty")
-    fields = _fields(root, _ROUTE_KEYS)
+def _entries(fields: dict[str, yaml.Node]) -> list[yaml.Node]:
     if not isinstance(entries := fields.get("snapshots"), yaml.SequenceNode):
         raise RouteError("it needs a list under `snapshots:`, each entry starting with `- `")
     check_count(len(entries.value))
-    snapshots = tuple(_read_snapshot(entry, folder) for entry in entries.value)
+    return list(entries.value)
+
+
+def _read_route(root: yaml.Node, folder: Path) -> Route:
+    fields = _fields(root, _ROUTE_KEYS)
+    snapshots = tuple(_read_snapshot(entry, folder) for entry in _entries(fields))
     name = _text(fields["name"]) if "name" in fields else folder.resolve().name
     return Route(name, snapshots, _picture(fields["start"], folder) if "start" in fields else None)
 
@@ -106,13 +143,13 @@ def _read_snapshot(entry: yaml.Node, folder: Path) -> Snapshot:
     for key in ("image", "command"):
         if key not in fields:
             raise _error(entry, f"this snapshot has no {key}")
-    if (word := _text(fields["command"])).lower() not in _COMMANDS:
+    if (word := _text(fields["command"])).lower() not in COMMANDS:
         raise _error(fields["command"], f"the command is {word!r}: it must be left, right or stop")
     label = _text(fields["label"]) if "label" in fields else ""
     ahead, leg = (_number(fields[key]) if key in fields else None for key in ("ahead", "leg"))
     image = _picture(fields["image"], folder)
     with _at(entry):
-        return Snapshot(image, _COMMANDS[word.lower()], label, ahead, leg)
+        return Snapshot(image, COMMANDS[word.lower()], label, ahead, leg)
 
 
 def _fields(node: yaml.Node, keys: tuple[str, ...]) -> dict[str, yaml.Node]:
@@ -158,7 +195,7 @@ def _number(node: yaml.Node) -> float:
 def _picture(node: yaml.Node, folder: Path) -> bytes:
     name = _text(node)
     with _at(node):
-        return encode_jpeg(read_picture(_find(folder, name), LONGEST_SIDE))
+        return read_for_sending(_find(folder, name), LONGEST_SIDE)
 
 
 def _find(folder: Path, name: str) -> Path:

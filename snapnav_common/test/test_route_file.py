@@ -1,17 +1,25 @@
 import contextlib
 import io
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image
 
 from snapnav_common.command import Command
-from snapnav_common.pictures import decode_picture, encode_jpeg, list_pictures, read_picture
+from snapnav_common.pictures import (
+    camera_of,
+    decode_picture,
+    encode_jpeg,
+    list_pictures,
+    read_for_sending,
+    read_picture,
+)
 from snapnav_common.route import Route, RouteError, Snapshot
-from snapnav_common.route_file import load_named_route, load_route, save_route
+from snapnav_common.route_file import load_named_route, load_route, replace_picture, save_route
 
 JPEG = encode_jpeg(np.full((24, 32, 3), (200, 100, 50), np.uint8))
 VERSION_1 = """\
@@ -172,3 +180,30 @@ def test_frames_are_listed_in_natural_order_without_hidden_files(tmp_path):
     for name in ("10.jpg", "2.JPG", "._2.jpg", "notes.txt", "1.png"):
         (tmp_path / name).touch()
     assert [file.name for file in list_pictures(tmp_path)] == ["1.png", "2.JPG", "10.jpg"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_retaking_changes_one_name_and_keeps_the_old_picture_and_the_comments(tmp_path, encoding):
+    text = "# café\r\n" + VERSION_1.replace("02.jpg", '"02.jpg"  # the desk').replace("\n", "\r\n")
+    write(tmp_path, text.encode(encoding))
+    black = encode_jpeg(np.zeros((8, 8, 3), np.uint8))
+    assert [replace_picture(tmp_path, index, black).name for index in (1, 1, None)] == [
+        "02-2.jpg",
+        "02-3.jpg",
+        "00-2.jpg",
+    ]
+    assert (tmp_path / "route.yaml").read_bytes().decode(encoding) == text.replace('"02.jpg"', "02-3.jpg").replace(
+        "00.jpg", "00-2.jpg"
+    )
+    assert (tmp_path / "02.jpg").read_bytes() == JPEG
+    with pytest.raises(RouteError, match="no snapshot 2"):
+        replace_picture(tmp_path, 2, black)
+
+
+def test_a_heic_photo_comes_upright_with_its_lens_and_without_its_position():
+    sent = read_for_sending(Path(__file__).with_name("sideways.heic"), 640)
+    picture = decode_picture(sent, "")
+    assert picture.shape == (128, 64, 3)
+    assert picture[30, 30, 0] > 200 > 50 > picture[100, 30, 0]
+    assert camera_of(sent, "").fx == pytest.approx(26 / 43.27 * np.hypot(64, 128), rel=0.01)
+    assert not Image.open(io.BytesIO(sent)).getexif().get_ifd(ExifTags.IFD.GPSInfo)

@@ -90,7 +90,9 @@ class Controller:
         if command is Command.STOP:
             self.halt()
             return Motion(STILL)
-        if self._driven_to is None or (self._velocity == STILL and _far_apart(odometry, self._driven_to)):
+        if self._driven_to is None or (
+            self._velocity == STILL and odometry.moved_from(self._driven_to, *_TAKEN_ELSEWHERE)
+        ):
             self._start_from(odometry)  # a person has moved the robot, so what it made of the way no longer holds
         self._driven_to = odometry
 
@@ -171,7 +173,3 @@ class Controller:
         if self._waiting:
             self._waiting = time < self._turned_at + _SECONDS_BETWEEN_TRIES and not self.guard.sees_open(_OPEN_WAY)
         return Verdict(STILL, Hold.OBSTACLE) if self._waiting else None
-
-
-def _far_apart(one: Pose, other: Pose) -> bool:
-    return one.distance_to(other) > _TAKEN_ELSEWHERE[0] or abs(one.relative_to(other).yaw) > _TAKEN_ELSEWHERE[1]

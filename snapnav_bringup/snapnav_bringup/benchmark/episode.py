@@ -12,7 +12,7 @@ import numpy as np
 
 from snapnav_bringup.benchmark.baselines import Forward, Random
 from snapnav_commander import commander, matcher
-from snapnav_commander.frames import Frames
+from snapnav_commander.recordings import Frames, Recording
 from snapnav_commander.teaching.teach import teach
 from snapnav_common.camera import Colour
 from snapnav_common.command import Cause, Command
@@ -146,7 +146,8 @@ class Arena:
 def teach_scenario(simulator: Simulator, scenario: Scenario, name: str) -> Route:
     """A demonstration drive, with noise of its own, through the product's `teach`."""
     drive = demonstrate(simulator, scenario, scenario.noise_seed + 1)
-    return teach(Frames(len(drive.poses), lambda step: simulator.rgbd(drive.poses[step])[0][0]), name, drive.odometry)
+    frames = Frames(len(drive.poses), lambda step: simulator.rgbd(drive.poses[step])[0][0])
+    return teach(Recording(frames, 1 / CONTROL_PERIOD, drive.odometry), name)
 
 
 def judge(simulator: Simulator, scenario: Scenario, claimed: Outcome) -> tuple[Outcome, float]:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import typer
 
-from snapnav_bringup.cli import robot, routes, simulation, training
+from snapnav_bringup.cli import robot, routes, simulation, teaching, training
 from snapnav_bringup.cli.output import fail
 from snapnav_common.errors import SnapNavError
 
@@ -29,7 +29,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "In simulation": (simulation.demo, simulation.simulate, simulation.bench),
-    "Routes": (routes.teach, routes.replay),
+    "Routes": (teaching.teach, teaching.compose, teaching.retake, routes.check, routes.routes, routes.replay),
     "On a robot": (robot.up, robot.doctor, robot.follow, robot.stop, robot.pause, robot.resume),
     "Models": (training.train,),
 }

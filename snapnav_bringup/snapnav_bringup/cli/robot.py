@@ -38,6 +38,9 @@ def up(context: typer.Context) -> None:
 
 def follow(
     route: Annotated[str, typer.Argument(help="A route's folder, or the name of one in the commander's routes_dir.")],
+    resume_from: Annotated[
+        int | None, typer.Option("--from", min=0, max=255, help="Go on from this snapshot's leg.")
+    ] = None,
     namespace: Namespace = "",
     as_json: Json = False,
 ) -> None:
@@ -45,7 +48,7 @@ def follow(
     local = Path(route).exists() or route.startswith(("/", "./", "../"))
     with _client(namespace) as client:
         try:
-            ending = client.follow(Path(route) if local else route, ProgressNotes())
+            ending = client.follow(Path(route) if local else route, ProgressNotes(), resume_from)
         except KeyboardInterrupt:
             report(as_json, {"arrived": False, "cause": "canceled", "message": "canceled"}, "canceled")
             raise

@@ -3,11 +3,12 @@
 import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from snapnav_bringup.cli.output import Json, report
+from snapnav_bringup.cli.teaching import Topic
 from snapnav_common.errors import SnapNavError
 
 
@@ -22,7 +23,9 @@ _METHODS = {Part.COMMANDER: "correlation", Part.CONTROLLER: "guided"}
 def train(
     part: Part,
     output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The ONNX file to make.")],
-    minutes: Annotated[float, typer.Option(min=0.01, max=100_000, help="How long to train.")] = 30.0,
+    minutes: Annotated[
+        float | None, typer.Option(min=0.01, max=100_000, help="How long: 30, or 8 with --from.")
+    ] = None,
     method: Annotated[
         str | None, typer.Option(help="correlation for the commander, guided for the controller.")
     ] = None,
@@ -33,14 +36,21 @@ def train(
     frames: Annotated[
         Path | None, typer.Option(help="Commander: folders of real frames, each one straight pass.")
     ] = None,
+    source: Annotated[
+        Path | None, typer.Option("--from", help="Commander: adapt the shipped one to this video, bag or folder.")
+    ] = None,
+    topic: Topic = None,
     threads: Annotated[int, typer.Option(min=1, help="Cores to use.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Train a model, check its export against torch, and write it. Run it again to resume after an interruption."""
     if method not in (None, _METHODS[part]):
         raise SnapNavError(f"the {part.value} has no method {method!r}; it has {_METHODS[part]}")
-    if part is Part.CONTROLLER and (textures or frames):
-        raise SnapNavError("the controller sees only depth, so it takes no --textures or --frames")
+    if part is Part.CONTROLLER and (textures or frames or source):
+        raise SnapNavError("the controller sees only depth, so it takes no --textures, --frames or --from")
+    if source and frames:
+        raise SnapNavError("--frames is for training from nothing, and --from for adapting: give one")
+    minutes = minutes or (8 if source else 30)
     # The model records folders by name alone: a path would give away the machine that trained it.
     words = [
         "snapnav",
@@ -53,10 +63,10 @@ def train(
         "--minutes",
         f"{minutes:g}",
     ]
-    for option, folder in (("--textures", textures), ("--frames", frames)):
-        words += [option, folder.resolve().name] if folder else []
-        if folder and not folder.is_dir():
-            raise SnapNavError(f"{folder} is not a folder of pictures")
+    for option, path in (("--textures", textures), ("--frames", frames), ("--from", source)):
+        words += [option, path.resolve().name] if path else []
+        if path and not path.exists():
+            raise SnapNavError(f"{path} does not exist")
 
     import torch
 
@@ -65,17 +75,24 @@ def train(
     torch.set_num_threads(threads)
     job = Job(minutes, output, output.with_suffix(".run"), seed, shlex.join([*words, "-o", output.name]))
     job.claim()
-    if part is Part.CONTROLLER:
+    fields: dict[str, Any] = {"model": str(output), "folder": str(job.folder)}
+    lines = []
+    if source:
+        from snapnav_commander.recordings import open_recording
+        from snapnav_commander.training.adapt import adapt
+
+        with open_recording(source, topic) as recording:
+            fields["parity"], segments, before, after = adapt(job, recording, textures)
+        fields |= {"held_out_segments": segments, "before": before._asdict(), "after": after._asdict()}
+        for when, (right, off) in (("before", before), ("after", after)):
+            lines.append(f"{when}: {right:.0%} right, {off:.1f} frames off, on {segments} held-out stretches")
+    elif part is Part.CONTROLLER:
         from snapnav_controller.training.train import train as train_controller
 
-        difference = train_controller(job)
+        fields["parity"] = train_controller(job)
     else:
         from snapnav_commander.training.train import train as train_commander
 
-        difference = train_commander(job, textures, frames)
-    fields = {"model": str(output), "parity": difference, "folder": str(job.folder)}
-    report(
-        as_json,
-        fields,
-        f"{output}: differs from torch by at most {difference:.1g}; checkpoints and logs are in {job.folder}",
-    )
+        fields["parity"] = train_commander(job, textures, frames)
+    lines.append(f"{output} differs from torch by at most {fields['parity']:.1g}; its run is kept in {job.folder}")
+    report(as_json, fields, "\n".join(lines))

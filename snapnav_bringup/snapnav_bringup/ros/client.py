@@ -54,15 +54,22 @@ class Client(Connection):
         self._action.destroy()
         super().close()
 
-    def follow(self, route: Route | Path | str, on_progress: Callable[[Progress], None] | None = None) -> Ending:
+    def follow(
+        self,
+        route: Route | Path | str,
+        on_progress: Callable[[Progress], None] | None = None,
+        resume_from: int | None = None,
+    ) -> Ending:
         """Drive a route, a route's folder, or (a string) a route in the commander's routes_dir, and wait for the end.
 
-        Any exception on the way, Ctrl-C included, cancels the goal before it is raised.
+        `resume_from` begins with that snapshot. Any exception on the way, Ctrl-C included, cancels the goal before it
+        is raised.
         """
         if isinstance(route, str):
             goal = FollowGuidance.Goal(route=route)
         else:
             goal = FollowGuidance.Goal(guidance=from_route(load_route(route) if isinstance(route, Path) else route))
+        goal.resume_from = [] if resume_from is None else [resume_from]
         if not self._action.wait_for_server(self.timeout):
             raise self._absent("follow_guidance")
 

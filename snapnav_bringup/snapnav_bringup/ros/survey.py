@@ -18,7 +18,8 @@ from snapnav_common.errors import SnapNavError
 from snapnav_common.ros.conversions import seconds, to_camera
 from snapnav_msgs.msg import ControllerStatus
 
-_DISCOVERY_SECONDS = 1.5
+_DISCOVERY_SECONDS, _SETTLING_SECONDS = 5.0, 0.5
+_NODES = ("commander", "controller")
 _BRIDGE = "ros_bridge"
 """ros1_bridge has a publisher on every topic that it carries, whichever way the messages go."""
 
@@ -36,8 +37,12 @@ _BUMPER: dict[str, tuple[str, str, dict[str, type]]] = {"bumper": ("controller",
 
 def take_survey(connection: Connection, duration: float) -> Survey:
     node, namespace = connection.node, connection.node.get_namespace()
-    connection.listen(_DISCOVERY_SECONDS)
-    nodes = {name: _node_state(connection, name) for name in ("commander", "controller")}
+    connection.listen(
+        _DISCOVERY_SECONDS,
+        until=lambda: {(name, namespace) for name in _NODES} <= set(node.get_node_names_and_namespaces()),
+    )
+    connection.listen(_SETTLING_SECONDS)
+    nodes = {name: _node_state(connection, name) for name in _NODES}
 
     def used(name: str, ask: Any, kinds: Any, default: str) -> tuple[str, str]:
         """A node's topic of one of these kinds, however it was remapped."""
@@ -53,13 +58,14 @@ def take_survey(connection: Connection, duration: float) -> Survey:
     streams, statuses = {}, list[ControllerStatus]()
     for role, (name, default, kinds) in inputs.items():
         streams[role] = stream = Stream(*used(name, node.get_subscriber_names_and_types_by_node, kinds, default))
+        node.create_subscription(kinds[stream.kind], stream.topic, partial(_note, stream), qos_profile_sensor_data)
+    node.create_subscription(ControllerStatus, "controller_status", statuses.append, qos_profile_sensor_data)
+    connection.listen(duration)
+    for stream in streams.values():
         publishers = node.get_publishers_info_by_topic(stream.topic)
         stream.offered = [
             (info.topic_type, info.qos_profile.reliability.name.lower().replace("_", "-")) for info in publishers
         ]
-        node.create_subscription(kinds[stream.kind], stream.topic, partial(_note, stream), qos_profile_sensor_data)
-    node.create_subscription(ControllerStatus, "controller_status", statuses.append, qos_profile_sensor_data)
-    connection.listen(duration)
 
     twists = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
     cmd_vel, _ = used("controller", node.get_publisher_names_and_types_by_node, twists, "cmd_vel")

@@ -1,5 +1,6 @@
 """The commander's lifecycle node."""
 
+import contextlib
 import math
 import zlib
 from functools import partial
@@ -7,27 +8,29 @@ from pathlib import Path
 from typing import Any
 
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
+from sensor_msgs.msg import CameraInfo
 
 from snapnav_commander.commander import Commander, CommanderSettings, Decision, EncodedRoute, Observation, encode_route
 from snapnav_commander.matcher import DEFAULT_MODEL, Matcher, load_model
 from snapnav_commander.mission import Mission, Report
 from snapnav_commander.ros.goals import Goal, GoalServer
-from snapnav_common.camera import Colour
+from snapnav_common.camera import Camera, Colour
 from snapnav_common.command import Cause
+from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import FrameInput
 from snapnav_common.images import ImageError, to_colour
 from snapnav_common.motion import CONTROL_PERIOD
-from snapnav_common.ros.conversions import seconds, to_route
+from snapnav_common.ros.conversions import seconds, to_camera, to_route
 from snapnav_common.ros.node import ManagedNode, NodeSettings
 from snapnav_common.ros.spin import spin
 from snapnav_common.route import RouteError
-from snapnav_common.route_file import load_named_route
+from snapnav_common.route_file import DEFAULT_ROUTES_DIR, load_named_route
 from snapnav_msgs import msg
 from snapnav_msgs.action import FollowGuidance
 
 
 class CommanderNodeSettings(CommanderSettings, NodeSettings):
-    routes_dir: str = "~/.snapnav/routes"
+    routes_dir: str = DEFAULT_ROUTES_DIR
     """The folder of the routes that a goal may name."""
 
 
@@ -46,7 +49,9 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         self._matcher = Matcher(model)
         self.get_logger().info(f"running {model.path} on {model.device.value}")
         self._frame: Any = None
+        self._camera: Camera | None = None
         self._undecodable = False
+        self.listen(CameraInfo, "camera/color/camera_info", self._on_camera_info)
         self._colour = FrameInput(
             self.listen_to_camera("camera/color/image_raw", "compressed", self._on_colour), self.keeper
         )
@@ -58,7 +63,7 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._matcher is not None
-        self._goals.prepare = partial(_prepare, self._matcher, Path(self.settings.routes_dir).expanduser())
+        self._goals.prepare = partial(self._prepare, self._matcher)
         return super().on_activate(state)
 
     def retune(self, settings: CommanderNodeSettings) -> None:
@@ -86,6 +91,13 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             goal.handle.publish_feedback(FollowGuidance.Feedback(status="preparing the route"))
         self._step()
 
+    def _prepare(self, matcher: Matcher, request: FollowGuidance.Goal) -> EncodedRoute:
+        if request.route and request.guidance.snapshots:
+            raise RouteError("the goal has both guidance and a route name: give one")
+        routes_dir = Path(self.settings.routes_dir).expanduser()
+        route = load_named_route(routes_dir, request.route) if request.route else to_route(request.guidance)
+        return encode_route(matcher, route, self._camera, next(iter(request.resume_from), None))
+
     def _begin(self, goal: Goal, encoded: EncodedRoute) -> None:
         assert self._matcher is not None
         if self._current:
@@ -103,6 +115,10 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             if self._undecodable:
                 self._decode()
             self._step()
+
+    def _on_camera_info(self, message: CameraInfo) -> None:
+        with contextlib.suppress(SnapNavError):  # an uncalibrated camera still serves for routes that it taught
+            self._camera = to_camera(message)
 
     def _on_status(self, status: msg.ControllerStatus) -> None:
         if self._current and status.goal == self._current[0].number:
@@ -149,14 +165,6 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         if decision.ended is not None:
             goal.end(decision.ended, decision.message, decision.next_snapshot)
             self._current = None
-
-
-def _prepare(matcher: Matcher, routes_dir: Path, request: FollowGuidance.Goal) -> EncodedRoute:
-    if request.route and request.guidance.snapshots:
-        raise RouteError("the goal has both guidance and a route name: give one")
-    return encode_route(
-        matcher, load_named_route(routes_dir, request.route) if request.route else to_route(request.guidance)
-    )
 
 
 def main() -> None:

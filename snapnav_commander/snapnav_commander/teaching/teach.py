@@ -1,59 +1,87 @@
 """Choosing a route's snapshots from the frames of a drive."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_commander.matcher import fit
+from snapnav_commander.recordings import Recording
 from snapnav_commander.teaching.flow import path_from_flow
+from snapnav_commander.teaching.quality import BLANK, detail, sharpness
 from snapnav_commander.teaching.turns import distances, find_turns
-from snapnav_common.camera import KINECT_FOV_DEG, Colour
+from snapnav_common.camera import Colour
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.pictures import encode_jpeg
 from snapnav_common.route import DEFAULT_AHEAD, Route, Snapshot, check_count
 
-_TURN_CHOICE = (0.8, 1.25)
-_STOP_CHOICE = (0.0, 0.9)
-"""How far before a junction and before the goal a snapshot may be taken, in metres."""
+FLOW_RATE = 10.0
+"""Frames a second that optical flow looks at."""
 
+_TURN_CHOICE, _STOP_CHOICE = (0.8, 1.25), (0.0, 0.9)
+"""How far before a junction and before the goal a snapshot is taken, in metres."""
+
+_FARTHEST_CHOICE = 4.0
+"""A snapshot is taken up to this far back where a person marked it, or where all the nearer views are blank."""
+
+_USUAL_FOV_DEG, _DOUBTFUL_BEND = 62.0, 0.6
 _CANDIDATES = 8
 _WIDEST_LOOK = 0.25
 
+Track = Callable[[Sequence[Colour]], Iterable[Colour]]
 
-def teach(
-    frames: Sequence[Colour], name: str, odometry: NDArray[np.float64] | None = None, fov_deg: float = KINECT_FOV_DEG[0]
-) -> Route:
-    """One snapshot before each turn, and one for the stop. `odometry` is (frames, 3); without it optical flow finds the
-    turns, and the route has no distances. `frames` is only read where it is needed, so it may be lazy."""
-    poses = path_from_flow(frames, fov_deg) if odometry is None else odometry
+
+def trace(recording: Recording, track: Track = iter) -> tuple[Sequence[Colour], NDArray[np.float64]]:
+    """Frames, and a pose (frames, 3) for each: from odometry where there is any, else from optical flow."""
+    if recording.odometry is not None:
+        return recording.frames, recording.odometry
+    stride = recording.stride(FLOW_RATE)
+    frames = recording.frames[::stride]
+    poses = path_from_flow(track(frames), recording.fov_deg or _USUAL_FOV_DEG, stride)
+    # Through a wide lens a corner looks like a bend.
+    if recording.fov_deg is None and (bends := set(find_turns(poses, _DOUBTFUL_BEND)) - set(find_turns(poses))):
+        raise SnapNavError(
+            f"whether the bend at frame {min(bends).begin * stride} is a turn depends on the lens: "
+            "give its horizontal field of view with --fov DEGREES"
+        )
+    return frames, poses
+
+
+def teach(recording: Recording, name: str, preferred: Collection[int] = (), track: Track = iter) -> Route:
+    """One snapshot before each turn, one for the stop, and the view from the start.
+
+    Without odometry the route has no distances. With it, a `preferred` frame is taken for the turn or stop that it
+    comes shortly before. `track` may wrap the one pass over the frames in a progress bar.
+    """
+    (frames, poses), measured = trace(recording, track), recording.odometry is not None
     driven, turns = distances(poses), find_turns(poses)
     check_count(len(turns) + 1)
     places = [(Command.LEFT if turn.angle > 0 else Command.RIGHT, turn.junction, turn.begin) for turn in turns]
     places.append((Command.STOP, float(driven[-1]), len(poses) - 1))
     snapshots, last_taken = [], 0.0
     for (command, junction, latest), earliest in zip(places, (0, *(turn.end for turn in turns)), strict=True):
-        stop = command is Command.STOP
-        if odometry is None:  # the distances are guesses, so keep to where a snapshot without `ahead` is expected
-            choice = (0.0, 0.0) if stop else (DEFAULT_AHEAD - 0.1, DEFAULT_AHEAD + 0.1)
-        else:
-            choice = _STOP_CHOICE if stop else _TURN_CHOICE
         leg = np.arange(min(earliest, latest), latest + 1)
-        frame = _best_frame(frames, leg, junction - driven[leg], poses[leg, 2], choice)
+        choose = _Chooser(frames, leg, junction - driven[leg], poses[leg, 2])
+        if not measured:  # the distances are guesses, so keep to where a snapshot without `ahead` is expected
+            frame = choose((0.0, 0.0) if command is Command.STOP else (DEFAULT_AHEAD - 0.1, DEFAULT_AHEAD + 0.1))
+        elif marked := [frame for frame in preferred if frame in leg and junction - driven[frame] <= _FARTHEST_CHOICE]:
+            frame = max(marked)
+        else:
+            nearest, farthest = _STOP_CHOICE if command is Command.STOP else _TURN_CHOICE
+            frame = choose((nearest, farthest))
+            if detail(frames[frame]) < BLANK:
+                frame = choose((nearest, min(_FARTHEST_CHOICE, max(farthest, junction - driven[leg[0]] - 0.5))))
         ahead, since = round(max(junction - float(driven[frame]), 0), 2), round(float(driven[frame]) - last_taken, 2)
-        hints = (None, None) if odometry is None else (ahead, since or None)
-        snapshots.append(Snapshot(encode_jpeg(frames[frame]), command, "", *hints))
+        snapshots.append(
+            Snapshot(encode_jpeg(frames[frame]), command, "", *((ahead, since or None) if measured else ()))
+        )
         last_taken = float(driven[frame])
-    return Route(name, tuple(snapshots))
+    start = frames[_setting_off(poses, driven)]
+    return Route(name, tuple(snapshots), encode_jpeg(start) if detail(start) >= BLANK else None)
 
 
 def teach_marked(frames: Sequence[Colour], name: str, marks: Mapping[int, Command]) -> Route:
     """The marked frames as they are, and the last frame as the stop unless one is marked so."""
-    for frame in marks:
-        if not 0 <= frame < len(frames):
-            raise SnapNavError(f"there is no frame {frame}: they run from 0 to {len(frames) - 1}")
     chosen = sorted(marks.items())
     if Command.STOP not in marks.values():
         chosen.append((len(frames) - 1, Command.STOP))
@@ -61,25 +89,28 @@ def teach_marked(frames: Sequence[Colour], name: str, marks: Mapping[int, Comman
     return Route(name, tuple(Snapshot(encode_jpeg(frames[frame]), command) for frame, command in chosen))
 
 
-def detail(picture: Colour) -> float:
-    """How much there is to recognise, from 0 for a bare or blurred view to 1: the share of its parts that hold an
-    edge."""
-    grey = cv2.GaussianBlur(cv2.cvtColor(fit(picture, 160, 120), cv2.COLOR_RGB2GRAY), (3, 3), 0)
-    edges = np.abs(cv2.Sobel(grey, cv2.CV_32F, 1, 0)) + np.abs(cv2.Sobel(grey, cv2.CV_32F, 0, 1))
-    return float(np.tanh(edges.reshape(6, 20, 8, 20).max(axis=(1, 3)) / 100).mean())
+def _setting_off(poses: NDArray[np.float64], driven: NDArray[np.float64]) -> int:
+    """The first frame that looks the way the drive then goes: a robot may be turned round before it sets off."""
+    under_way = min(int(np.searchsorted(driven, 0.3)), len(poses) - 1)
+    astray = np.abs(np.angle(np.exp(1j * (poses[: under_way + 1, 2] - poses[under_way, 2]))))
+    return int(np.argmax(astray < _WIDEST_LOOK / 2))
 
 
-def _best_frame(
-    frames: Sequence[Colour],
-    leg: NDArray[np.intp],
-    ahead: NDArray[np.float64],
-    headings: NDArray[np.float64],
-    choice: tuple[float, float],
-) -> int:
-    """Of the frames that look along the leg from within `choice`, or nearest to that, the one with the most detail."""
-    looks = np.exp(1j * headings)
-    astray = np.abs(np.angle(looks / looks[ahead <= max(choice[1] + 0.5, ahead.min())].sum())) > _WIDEST_LOOK
-    miss = np.maximum(np.maximum(choice[0] - ahead, ahead - choice[1]), 0) + 0.3 * astray
-    allowed = leg[miss <= miss.min()]
-    candidates = np.unique(allowed[np.linspace(0, len(allowed) - 1, _CANDIDATES).astype(int)]).tolist()
-    return int(max(candidates, key=lambda frame: detail(frames[frame])))
+class _Chooser:
+    """Picks from one `leg`'s frames, each of which is `ahead` metres before its end."""
+
+    def __init__(
+        self, frames: Sequence[Colour], leg: NDArray[np.intp], ahead: NDArray[np.float64], yaws: NDArray[np.float64]
+    ) -> None:
+        self._frames, self._leg, self._ahead = frames, leg, ahead
+        looks = np.exp(1j * yaws)
+        self._astray = np.abs(np.angle(looks / looks[ahead <= max(2.0, ahead.min())].sum())) > _WIDEST_LOOK
+
+    def __call__(self, choice: tuple[float, float]) -> int:
+        """Of the frames that look along the leg from within `choice`, or nearest to that, the sharpest and most
+        detailed."""
+        miss = np.maximum(np.maximum(choice[0] - self._ahead, self._ahead - choice[1]), 0) + 0.3 * self._astray
+        allowed = self._leg[miss <= miss.min()]
+        candidates = np.unique(allowed[np.linspace(0, len(allowed) - 1, _CANDIDATES).astype(int)]).tolist()
+        pictures = (self._frames[frame] for frame in candidates)
+        return int(candidates[np.argmax([detail(picture) * min(sharpness(picture) / 0.3, 1) for picture in pictures])])

@@ -32,7 +32,7 @@ def distances(poses: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.cumsum(np.hypot(*np.diff(poses[:, :2], axis=0, prepend=poses[:1, :2]).T))
 
 
-def find_turns(poses: NDArray[np.float64]) -> list[Turn]:
+def find_turns(poses: NDArray[np.float64], smallest: float = _SMALLEST_TURN) -> list[Turn]:
     driven, points, headings = distances(poses), poses[:, 0] + 1j * poses[:, 1], np.unwrap(poses[:, 2])
     behind = np.searchsorted(driven, driven - _WINDOW)
     ahead = np.searchsorted(driven, driven + _WINDOW, side="right") - 1
@@ -44,11 +44,7 @@ def find_turns(poses: NDArray[np.float64]) -> list[Turn]:
         after = complex(np.interp(driven[end] + _CHORD, driven, points)) - points[end]
         angle = float(headings[end] - headings[begin])
         # Turning round at the very start or end is not part of the way.
-        if (
-            side
-            and min(abs(before), abs(after)) > 0.1
-            and min(abs(angle), abs(cmath.phase(after / before))) > _SMALLEST_TURN
-        ):
+        if side and min(abs(before), abs(after)) > 0.1 and min(abs(angle), abs(cmath.phase(after / before))) > smallest:
             junction = (driven[begin] + driven[end]) / 2
             if abs(angle) < 0.75 * math.pi:  # where the lines in and out cross, which a rounded corner cuts short of
                 crossing = ((points[end] - points[begin]) / after).imag / (before / abs(before) / after).imag

@@ -1,6 +1,7 @@
 """Encoded footage, kept on disk in shards so that an interrupted run keeps what it has filmed."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,15 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import Progress
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 
-from snapnav_commander.training.encoder import Backbone, Whitening, whiten
-from snapnav_commander.training.footage import Footage, Studio, cut_real_pass
-from snapnav_common.errors import SnapNavError
-from snapnav_common.pictures import list_pictures
+from snapnav_commander.training.encoder import Whitening, whiten
+from snapnav_commander.training.footage import Footage
+from snapnav_commander.training.network import CommanderNetwork
 from snapnav_common.training.precision import mixed_precision
 from snapnav_common.training.run import Job, save_whole
 
 _SHARD_SECONDS = 30.0
-_REAL_SHARE = 0.08
-_SHORTEST_REAL_PASS = 100
 
 
 class Corpus:
@@ -36,14 +34,14 @@ class Corpus:
 
 
 def gather(
-    job: Job, seconds: float, backbone: Backbone, whitenings: nn.ModuleList, textures: Path | None, frames: Path | None
+    job: Job,
+    seconds: float,
+    shoot: Callable[[np.random.Generator], Footage],
+    network: CommanderNetwork,
+    fit_whitening: bool,
 ) -> Corpus:
-    """Film and encode for `seconds`, and fit `whitenings` to the first of it."""
-    studio, passes = Studio(textures), _real_passes(frames) if frames else []
-
-    def shoot(rng: np.random.Generator) -> Footage:
-        real = passes and rng.random() < _REAL_SHARE
-        return cut_real_pass(rng, passes[rng.integers(len(passes))]) if real else studio.film(rng)
+    """Film and encode for `seconds`, and perhaps fit the network's whitening to the first of it."""
+    backbone, whitenings = network.backbone, network.whitenings
 
     def encode(pictures: NDArray[np.uint8]) -> list[Tensor]:
         with mixed_precision():
@@ -51,14 +49,15 @@ def gather(
         return [torch.cat(level) for level in zip(*parts, strict=True)]
 
     fitted = job.folder / "whitening.safetensors"
-    if not fitted.exists():
+    if fit_whitening and not fitted.exists():
         rng = np.random.default_rng(job.seed)
         sample = np.concatenate([shoot(rng).pictures[::8] for _ in range(int(np.clip(seconds / 5, 2, 150)))])
         for layer, level in zip(whitenings, encode(sample), strict=True):
             assert isinstance(layer, Whitening)
             layer.fit(level)
         save_whole(whitenings.state_dict(), fitted)
-    whitenings.load_state_dict(load_file(fitted))
+    if fit_whitening:
+        whitenings.load_state_dict(load_file(fitted))
 
     shards = [job.folder / f"footage-{index}.safetensors" for index in range(int(np.ceil(seconds / _SHARD_SECONDS)))]
     with Progress(console=Console(stderr=True)) as bar:
@@ -74,15 +73,3 @@ def gather(
             sizes = torch.tensor([len(site) for site in places])
             save_whole({"features": torch.cat(features), "places": torch.cat(places), "sizes": sizes}, shard)
     return Corpus(shards)
-
-
-def _real_passes(folder: Path) -> list[list[Path]]:
-    by_folder: dict[Path, list[Path]] = {}
-    for file in list_pictures(folder, recursive=True):
-        by_folder.setdefault(file.parent, []).append(file)
-    for parent, files in by_folder.items():
-        if len(files) < _SHORTEST_REAL_PASS:
-            raise SnapNavError(
-                f"{parent} has {len(files)} frames; a pass needs {_SHORTEST_REAL_PASS}, about 10 cm apart"
-            )
-    return list(by_folder.values())

@@ -1,20 +1,18 @@
-"""Pairs of passes through one place, rendered or cut from real frames, as differing cameras would have filmed them."""
+"""Pairs of passes through one place, rendered as differing cameras would have filmed them."""
 
 import dataclasses
 import math
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_commander.matcher import fit
 from snapnav_commander.training.encoder import HEIGHT, WIDTH
 from snapnav_commander.training.fisheye import VIEW, VIEW_YAWS, Fisheye
-from snapnav_common.camera import Camera, Colour
+from snapnav_commander.training.look import Look
+from snapnav_common.camera import Camera
 from snapnav_common.motion import CAMERA_HEIGHT
-from snapnav_common.pictures import read_picture
 from snapnav_sim.demonstration import demonstrate
 from snapnav_sim.simulator import KINECT, Simulator
 from snapnav_sim.suites import hallway, paper, varied
@@ -26,9 +24,8 @@ SNAPSHOT, FRAME, STRAY = range(3)
 """A picture is from the taught pass, from the repeat in order, or from beside the repeat and looking astray."""
 
 FRAME_SPACING = 0.1
-_STRETCH = 8.0
+STRETCH = 8.0
 _SUITE_SHARES = (0.25, 0.3, 0.45)
-_WIDTHS_PER_REAL_FRAME = 0.05
 
 Floats = NDArray[np.float64]
 
@@ -56,7 +53,7 @@ class Studio:
             self._simulators[rng.integers(len(self._simulators))],
             scenario.course.width,
         )
-        end = min(rng.uniform(_STRETCH - 2, scenario.course.length / width + 4), scenario.course.length / width)
+        end = min(rng.uniform(STRETCH - 2, scenario.course.length / width + 4), scenario.course.length / width)
         lens, height = (KINECT, CAMERA_HEIGHT) if robot else (_random_lens(rng), rng.uniform(0.2, 1.5))
         fisheye = Fisheye(rng) if suite is hallway and rng.random() < 0.5 else None
         change = 0.0 if rng.random() < (0.5 if robot else 0.15) else rng.uniform(0, 1)
@@ -71,14 +68,14 @@ class Studio:
                 (drive.along / width, drive.poses[:, :2] / width, drive.poses[:, 2], drive.along * 0)
             )
             chosen = _choose_places(
-                rng, steps[(steps[:, ALONG] > end - _STRETCH) & (steps[:, ALONG] <= end + 0.1)], taught
+                rng, steps[(steps[:, ALONG] > end - STRETCH) & (steps[:, ALONG] <= end + 0.1)], taught
             )
             _shift_sideways(
                 chosen, (side if taught else -side) + rng.uniform(-1, 1) * (0.06 if robot or side else 0.18)
             )
             chosen[:, YAW] += rng.normal(0, shake, len(chosen))
             world = scenario.world if taught else _changed(rng, scenario.world, change)
-            eye, look = height * rng.uniform(1 - 0.1 * change, 1 + 0.1 * change), _Look(rng, change, shake, barrel)
+            eye, look = height * rng.uniform(1 - 0.1 * change, 1 + 0.1 * change), Look(rng, change, shake, barrel)
             poses = chosen[:, X:ROLE] * (width, width, 1)
             if fisheye:
                 for view in range(len(VIEW_YAWS)):
@@ -90,29 +87,6 @@ class Studio:
                 pictures += [look.apply(simulator.rgbd(pose, exact=True)[0][0]) for pose in poses]
             places.append(chosen)
         return Footage(np.stack(pictures), np.concatenate(places))
-
-
-def cut_real_pass(rng: np.random.Generator, files: list[Path]) -> Footage:
-    """Two passes made from alternate frames of a stretch of one real, straight, closely spaced pass."""
-    count = min(len(files), round(_STRETCH / _WIDTHS_PER_REAL_FRAME))
-    first = rng.integers(len(files) - count + 1)
-    change, shake, zoom = rng.uniform(0.3, 1), rng.uniform(0.02, 0.08), rng.uniform(0.65, 0.95)
-    pictures, places = [], []
-    for role, indices in ((SNAPSHOT, range(first + 1, first + count, 8)), (FRAME, range(first, first + count, 2))):
-        look = _Look(rng, change, shake, 0.0)
-        for index in indices:
-            picture = read_picture(files[index], 2 * WIDTH)
-            rows, columns = picture.shape[:2]
-            high = int(zoom * min(rows, columns * HEIGHT / WIDTH))
-            wide = high * WIDTH // HEIGHT
-            top, left = (
-                (rows - high) // 2,
-                int(np.clip(rng.normal((columns - wide) / 2, shake * wide), 0, columns - wide)),
-            )
-            pictures.append(look.apply(fit(picture[top : top + high, left : left + wide], WIDTH, HEIGHT)))
-            along = (index - first) * _WIDTHS_PER_REAL_FRAME
-            places.append((along, along, 0, ((columns - wide) / 2 - left) / wide, role))
-    return Footage(np.stack(pictures), np.array(places))
 
 
 def _random_lens(rng: np.random.Generator) -> Camera:
@@ -156,30 +130,3 @@ def _changed(rng: np.random.Generator, world: World, change: float) -> World:
         for box in world.boxes
     )
     return dataclasses.replace(world, room=room, boxes=boxes)
-
-
-class _Look:
-    """What a camera and the hand that holds it do to one pass."""
-
-    def __init__(self, rng: np.random.Generator, change: float, shake: float, barrel: float) -> None:
-        self._rng, self._change, self._shake = rng, change, shake
-        self._gamma, self._tint = np.exp(change * rng.normal(0, 0.25)), np.exp(change * rng.normal(0, 0.08, 3))
-        self._blur, self._grain = change * rng.uniform(0, 1.2), 2 + change * rng.uniform(0, 4)
-        y, x = np.meshgrid(np.arange(HEIGHT) - (HEIGHT - 1) / 2, np.arange(WIDTH) - (WIDTH - 1) / 2, indexing="ij")
-        # A shaken picture is cropped a little, so that its corners stay inside the original.
-        stretch = (1 - 1.5 * shake) * (1 + barrel * (x * x + y * y) / (WIDTH / 2) ** 2) / (1 + 1.3 * barrel)
-        self._grid = (np.stack((x, y), axis=-1) * stretch[..., None]).astype(np.float32)
-
-    def apply(self, picture: Colour) -> Colour:
-        rng, change = self._rng, self._change
-        roll, drop = rng.normal(0, 0.6 * self._shake), rng.normal(0, 0.6 * self._shake) * HEIGHT
-        motion = np.array(((1, -roll, (WIDTH - 1) / 2), (roll, 1, (HEIGHT - 1) / 2 + drop)))
-        image = cv2.remap(
-            picture, cv2.transform(self._grid, motion), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )  # type: ignore[call-overload]
-        if (blur := self._blur * rng.uniform(0.4, 1.3)) > 0.3:
-            image = cv2.GaussianBlur(image, (5, 5), blur)
-        gain = self._tint * np.exp(change * rng.normal(0, (0.03, 0.03, 0.03)) + change * rng.normal(0, 0.15))
-        curve = (255 * gain * np.linspace(0, 1, 256)[:, None, None] ** self._gamma).astype(np.float32)
-        grain = self._grain * math.sqrt(12) * (rng.random(picture.shape, np.float32) - 0.5)
-        return np.asarray((cv2.LUT(image, curve) + grain).clip(0, 255), np.uint8)

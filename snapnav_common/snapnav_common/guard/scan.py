@@ -78,7 +78,7 @@ class Scanner:
         self._rays, self._slopes = 1 + 1j * lefts, slopes.astype(np.float32)
         self._ahead_per_depth = (1 / along_axis).astype(np.float32)
         self._floor_at = settings.camera_height / np.maximum(self._slopes, np.float32(1e-6))
-        self._floor_in_range = self._floor_at[self._floor_at < OBSTACLE_RANGE][:, None]
+        self._floor_in_range = self._floor_at[self._floor_at < OBSTACLE_RANGE][:, None].astype(np.float32)
         self._floor_rows = max(int((self._floor_at < FREE_RANGE).sum()), len(rows) // 4, 1)
         self.half_fov = float(np.abs(np.angle(self._rays[[0, -1]])).min())
 

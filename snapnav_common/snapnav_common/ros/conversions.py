@@ -19,12 +19,6 @@ def seconds(message: Any) -> float:
     return message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
 
 
-def to_pose(message: PoseMessage) -> Pose:
-    q = message.orientation
-    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
-    return Pose(message.position.x, message.position.y, yaw)
-
-
 def from_pose(pose: Pose) -> PoseMessage:
     message = PoseMessage()
     message.position.x, message.position.y = pose.x, pose.y

@@ -1,4 +1,4 @@
-"""What the commander's and the controller's lifecycle nodes share."""
+"""What SnapNav's lifecycle nodes share."""
 
 import time
 import traceback
@@ -16,8 +16,9 @@ from sensor_msgs.msg import CompressedImage, Image
 from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import Input, OdometryInput, Timekeeper
 from snapnav_common.model import Device
+from snapnav_common.motion import Pose
 from snapnav_common.ros.bond import Bond
-from snapnav_common.ros.conversions import seconds, to_pose
+from snapnav_common.ros.conversions import seconds
 from snapnav_common.ros.parameters import Parameters
 from snapnav_common.settings import Settings
 
@@ -28,21 +29,23 @@ NEWEST_ONLY = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _WATCHES_PER_BOND, _WATCHES_PER_DIAGNOSIS = 2, 20
 
 
-class NodeSettings(Settings):
+class InputSettings(Settings):
     autostart: bool = False
     """Configure and activate at once, with no lifecycle manager."""
 
+    image_transport: Literal["raw", "compressed"] = "raw"
+    """compressed reads the camera's /compressed or /compressedDepth topic instead."""
+
+
+class NodeSettings(InputSettings):
     model: str = ""
     """An ONNX file. Empty means the shipped one."""
 
     device: Device = Device.AUTO
     """auto, cpu or cuda. auto takes CUDA where onnxruntime-gpu finds it."""
 
-    image_transport: Literal["raw", "compressed"] = "raw"
-    """compressed reads the camera's /compressed or /compressedDepth topic instead."""
 
-
-SettingsT = TypeVar("SettingsT", bound=NodeSettings)
+SettingsT = TypeVar("SettingsT", bound=InputSettings)
 
 
 class ManagedNode(LifecycleNode, Generic[SettingsT]):
@@ -181,7 +184,7 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
         return response
 
     def _on_odometry(self, message: Odometry) -> None:
-        self.odometry.accept_pose(seconds(message), to_pose(message.pose.pose))
+        self.odometry.accept_pose(seconds(message), Pose.of(message.pose.pose))
 
     def _on_watch(self) -> None:
         if self._autostart:

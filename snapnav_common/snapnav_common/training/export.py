@@ -25,6 +25,7 @@ def export(
 ) -> float:
     """Write `network` to `path`, without its `borrowed` tensors, and return the largest difference from torch.
 
+    It is not optimised, so that its tensors keep their names and can be trained further; ONNX Runtime optimises it.
     The file is opened with the robot's own `load`, and run on each of the `examples`.
     """
     network.eval()
@@ -32,7 +33,7 @@ def export(
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network, tuple(examples[0].values()), input_names=list(examples[0]), output_names=list(outputs),
-            opset_version=18, verbose=False,
+            opset_version=18, verbose=False, optimize=False,
         )  # fmt: skip
     assert program is not None
     graph = program.model_proto

@@ -61,12 +61,16 @@ class Run:
         if self._checkpoint.exists():
             self._load()
 
+    @property
+    def finished(self) -> bool:
+        return self._elapsed >= self._seconds
+
     def rounds(self) -> Iterator[float]:
         """Yield the share of the time that is spent, until it all is."""
         began, saved = time.monotonic() - self._elapsed, self._elapsed
         with Progress(console=Console(stderr=True)) as bar, SummaryWriter(self._checkpoint.with_suffix("")) as log:
             task = bar.add_task(self._name, total=self._seconds)
-            while self._elapsed < self._seconds:
+            while not self.finished:
                 share = self._elapsed / self._seconds
                 rate = min(0.05 + share / _WARM_UP_SHARE, 1) * (0.505 + 0.495 * math.cos(math.pi * share))
                 for group in self._optimizer.param_groups:

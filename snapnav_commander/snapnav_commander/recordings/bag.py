@@ -1,0 +1,139 @@
+"""A ROS 1 or ROS 2 bag, through rosbags."""
+
+import math
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rosbags.highlevel import AnyReader, AnyReaderError
+from rosbags.interfaces import Connection
+from rosbags.rosbag1 import ReaderError as Ros1ReaderError
+from rosbags.rosbag2 import ReaderError as Ros2ReaderError
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_typestore
+
+from snapnav_commander.recordings.recording import Frames, Recording
+from snapnav_common.camera import Colour
+from snapnav_common.errors import SnapNavError
+from snapnav_common.images import ImageError, to_colour
+from snapnav_common.motion import Pose
+from snapnav_common.pictures import shrink
+from snapnav_common.route import LONGEST_SIDE
+
+_PICTURES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_LONGEST_SKIP = 30
+_LONGEST_ODOMETRY_GAP = 2e9
+
+
+@contextmanager
+def open_bag(path: Path, topic: str | None, odom_topic: str | None) -> Iterator[Recording]:
+    """Frames and odometry are paired by when they were recorded, because their senders' clocks may differ."""
+    with ExitStack() as stack:
+        try:
+            reader = stack.enter_context(AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)))
+            yield _read(reader, stack, topic, odom_topic)
+        except (AnyReaderError, Ros1ReaderError, Ros2ReaderError, SerdeError, sqlite3.Error) as error:
+            raise SnapNavError(f"{path} cannot be read as a bag: {error}") from None
+
+
+def _read(reader: AnyReader, stack: ExitStack, topic: str | None, odom_topic: str | None) -> Recording:
+    def first(name: str) -> Any:
+        for link, _, data in reader.messages(_links(reader, name)):
+            return reader.deserialize(data, link.msgtype)
+        return None
+
+    def is_colour(name: str) -> bool:
+        try:
+            return "depth" not in name.lower().replace("depthai", "") and to_colour(first(name)).size > 0
+        except ImageError:
+            return False
+
+    pictures = _topics(reader, _PICTURES)
+    if topic is None:  # a camera's compressed topic is the same camera
+        pictures = [
+            name
+            for name in pictures
+            if is_colour(name) and name.removesuffix("/compressed") not in set(pictures) - {name}
+        ]
+    if not (topic := _choose(pictures, topic, "colour", "--topic")):
+        raise SnapNavError(
+            f"the bag has no colour pictures; its topics are {', '.join(sorted(reader.topics)) or 'none'}"
+        )
+    times = np.array([time for _, time, _ in reader.messages(_links(reader, topic))])
+    cursor = _Cursor(reader, _links(reader, topic), times)
+    stack.callback(cursor.close)
+
+    odom_topic = (
+        None
+        if odom_topic == "none"
+        else _choose(_topics(reader, ("nav_msgs/msg/Odometry",)), odom_topic, "odometry", "--odom-topic")
+    )
+    info_topic = topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+    info = first(info_topic) if info_topic in _topics(reader, ("sensor_msgs/msg/CameraInfo",)) else None
+    focal = 0 if info is None else (info.k if reader.is2 else info.K)[0]
+    return Recording(
+        Frames(len(times), cursor.read),
+        (len(times) - 1) * 1e9 / np.ptp(times) if np.ptp(times) else None,
+        _odometry(reader, odom_topic, times) if odom_topic else None,
+        math.degrees(2 * math.atan(info.width / 2 / focal)) if info is not None and focal > 0 else None,
+    )
+
+
+def _topics(reader: AnyReader, kinds: tuple[str, ...]) -> list[str]:
+    return sorted({link.topic for link in reader.connections if link.msgtype in kinds and link.msgcount})
+
+
+def _links(reader: AnyReader, topic: str) -> list[Connection]:
+    return [link for link in reader.connections if link.topic == topic]
+
+
+def _choose(topics: list[str], wanted: str | None, kind: str, option: str) -> str | None:
+    if wanted is not None:
+        topics, offered = [name for name in topics if name.strip("/") == wanted.strip("/")], topics
+        if not topics:
+            raise SnapNavError(f"the bag has no {kind} topic {wanted}; it has {', '.join(offered) or 'none'}")
+    if len(topics) > 1:
+        raise SnapNavError(f"the bag has several {kind} topics; choose with {option}: {', '.join(topics)}")
+    return topics[0] if topics else None
+
+
+def _odometry(reader: AnyReader, topic: str, times: NDArray[np.int64]) -> NDArray[np.float64]:
+    rows = []
+    for link, time, data in reader.messages(_links(reader, topic)):
+        message: Any = reader.deserialize(data, link.msgtype)
+        rows.append((time - times[0], *Pose.of(message.pose.pose)))
+    table = np.array(rows)
+    table, since = table[np.isfinite(table).all(axis=1)], times - times[0]
+    if np.diff(np.concatenate(([0], table[:, 0].clip(0, since[-1]), since[-1:]))).max() > _LONGEST_ODOMETRY_GAP:
+        raise SnapNavError(f"{topic} does not cover the whole drive; use --odom-topic none to go by the pictures")
+    return np.column_stack(
+        [np.interp(since, table[:, 0], column) for column in (table[:, 1], table[:, 2], np.unwrap(table[:, 3]))]
+    )
+
+
+class _Cursor:
+    """Reads on where it is for a frame that comes soon, and seeks for any other."""
+
+    def __init__(self, reader: AnyReader, links: list[Connection], times: NDArray[np.int64]) -> None:
+        self._reader, self._links, self._times = reader, links, times
+        self._messages, self._next = reader.messages(links), 0
+
+    def read(self, index: int) -> Colour:
+        if not 0 <= index - self._next <= _LONGEST_SKIP:
+            self.close()
+            self._messages = self._reader.messages(self._links, start=int(self._times[index]))
+            self._next = int(np.searchsorted(self._times, self._times[index]))
+        for _ in range(index - self._next + 1):
+            link, _, data = next(self._messages)
+        self._next = index + 1
+        try:
+            return shrink(to_colour(self._reader.deserialize(data, link.msgtype)), LONGEST_SIDE)
+        except ImageError as error:
+            raise SnapNavError(f"frame {index} of {link.topic}: {error}") from None
+
+    def close(self) -> None:
+        self._messages.close()
