@@ -37,6 +37,9 @@ class Launched:
 
     def close(self):
         self.client.close()
+        self.process.send_signal(signal.SIGINT)  # killed nodes leave Fast DDS's shared memory behind
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(10)
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
