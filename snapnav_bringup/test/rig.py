@@ -46,11 +46,15 @@ def until(condition, timeout=30.0):
     return value
 
 
-def corridor():
-    """20 m long and 1.4 m wide, and lined with a benchmark world's textures."""
+def corridor(width=1.4):
+    """20 m long, and lined with a benchmark world's textures."""
     base = paper(0)
     textures = [box.texture for box in base.world.boxes]
-    walls = [Box(x, side, 0, 1, 1, 0, 2, textures[3 * x + (side > 0)]) for x in range(-1, 21) for side in (-1.2, 1.2)]
+    walls = [
+        Box(x, side, 0, 1, 1, 0, 2, textures[3 * x + (side > 0)])
+        for x in range(-1, 21)
+        for side in (-width / 2 - 0.5, width / 2 + 0.5)
+    ]
     world = World(base.world.room, (*walls, Box(21, 0, 0, 1, 3, 0, 2, textures[0])))
     return dataclasses.replace(base, world=world, start=Pose(0, 0, 0))
 

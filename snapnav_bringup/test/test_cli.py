@@ -206,3 +206,8 @@ def test_the_commander_is_adapted_to_a_drive_with_no_labels(drives, tmp_path):
     assert adapted["parity"] < 1e-3
     assert min(adapted["before"]["right"], adapted["after"]["right"]) > 0.5
     assert (tmp_path / "mine.onnx").stat().st_size > 1e6
+
+
+def test_speed_reports_its_figures():
+    figures = result("speed", without=("rclpy", "torch"))
+    assert min(figures[name] for name in ("tick_ms", "sim_depth_steps_per_s", "sim_rgbd_steps_per_s")) > 0

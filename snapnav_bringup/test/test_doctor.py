@@ -54,7 +54,7 @@ def test_it_finds_a_camera_under_another_name_a_base_of_another_type_and_a_bad_m
     rig.robot.destroy_publisher(rig.robot._topics[DEPTH])
     rig.robot.destroy_subscription(next(iter(rig.robot.subscriptions)))
     rig.probe.create_publisher(Image, "oak/depth/image", 1)
-    rig.record(TwistStamped, "cmd_vel")
+    rig.client.node.create_subscription(TwistStamped, "cmd_vel", print, 1)
     found = errors(rig)
     assert "oak/depth/image" in found["depth"]
     assert "enable_stamped_cmd_vel to true" in found["base"]

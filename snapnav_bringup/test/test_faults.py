@@ -25,6 +25,8 @@ from snapnav_msgs import msg
 from snapnav_sim.kernel import pack_boxes
 from snapnav_sim.world import Box
 
+LONGEST = Route("long", (Snapshot(NEVER_SEEN, Command.LEFT),) * 255 + (Snapshot(NEVER_SEEN, Command.STOP),))
+
 
 @pytest.fixture
 def stops(request):
@@ -155,6 +157,14 @@ def test_an_emergency_stop_latched_before_start_up_bars_goals_until_it_is_releas
     alarm.publish(Bool(data=False))
     until(lambda: not statuses[-1].message)
     rig.drive()
+
+
+def test_an_emergency_stop_also_ends_a_goal_that_is_still_being_prepared(rig):
+    alarm, goal = rig.publisher(Bool, "emergency_stop"), rig.send(LONGEST)
+    alarm.publish(Bool(data=True))
+    alarm.publish(Bool(data=False))
+    assert rig.ending(goal)[0] is Cause.EMERGENCY_STOP
+    assert rig.robot.velocities == []
 
 
 def test_cancel_stops_the_robot(rig, stops):
@@ -298,7 +308,7 @@ def test_if_the_controller_is_killed_the_goal_ends_and_the_base_times_out(make_r
 
 def test_preparing_256_snapshots_does_not_starve_the_watchdog(rig, stops):
     rig.drive()
-    rig.send(Route("long", (Snapshot(NEVER_SEEN, Command.LEFT),) * 255 + (Snapshot(NEVER_SEEN, Command.STOP),)))
+    rig.send(LONGEST)
     rig.robot.faults[DEPTH] = silent
     rig.robot.run_for(0.05)
     stops(rig, rig.robot.sound_at[DEPTH])

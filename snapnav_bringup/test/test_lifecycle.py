@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from rig import until
+from rig import corridor, until
 
 from snapnav_commander import matcher
 from snapnav_commander.ros.node import CommanderNodeSettings
@@ -53,7 +53,8 @@ def test_a_goal_to_an_inactive_commander_ends_at_once_and_the_stack_drives_after
     assert not rig.drive().ending.done()
 
 
-def test_speed_clearance_and_patience_change_live_within_their_ranges(rig):
+def test_speed_clearance_and_patience_change_live_within_their_ranges(make_rig):
+    rig = make_rig(corridor(width=1.0))
     goal = rig.drive()
     for name, value in (
         ("max_speed", 5.0),
@@ -68,7 +69,6 @@ def test_speed_clearance_and_patience_change_live_within_their_ranges(rig):
     assert rig.set("controller", "max_speed", 0.08).successful
     until(lambda: rig.robot.velocities[-1][1].linear == pytest.approx(0.08))
     assert rig.set("controller", "patience", 1).successful
-    assert rig.set("controller", "max_speed", 0.05).successful
     assert rig.set("controller", "clearance", 0.5).successful
     assert rig.ending(goal)[0] is Cause.BLOCKED
 

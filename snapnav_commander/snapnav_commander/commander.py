@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snapnav_commander.matcher import Floats, Matcher
+from snapnav_commander.start_search import StartSearch
 from snapnav_common.camera import Camera, Colour
 from snapnav_common.command import TURN_WINDOW, Cause, Command
 from snapnav_common.errors import SnapNavError
@@ -23,8 +24,6 @@ _SKIPPED_TO = 0.99
 _SHORTEST_TURN_COMMAND = 0.3
 _TURN_SECONDS_WITHOUT_ODOMETRY = 2.0
 _BRAKING_DISTANCE = 0.1
-_START_MATCH, _START_HEADING = 0.3, 0.2
-_LONGEST_START_SEARCH = 1.25 * math.tau
 _NEW_VIEW = (0.035, 0.05)
 """A frame is worth looking at after this much travel or turning; so the evidence comes at the pace it did in
 training."""
@@ -129,10 +128,10 @@ class Commander:
     def reset(self) -> None:
         self.next_snapshot = self.attended = self._encoded.resume_from or 0
         self._state, self._confidence = self._matcher.blank_state(), 0.0
-        self._searching = Command.LEFT if self._encoded.start is not None else None
+        self._search = StartSearch() if self._encoded.start is not None else None
         self._order: _Order | None = None
         self._odometry: Pose | None = None
-        self._odometer = self._turned = self._leg_began = 0.0
+        self._odometer = self._leg_began = 0.0
         self._looked: tuple[float, Pose | None] = (-math.inf, None)
 
     def wants_frame(self, time: float, odometry: Pose | None) -> bool:
@@ -150,15 +149,14 @@ class Commander:
         fired = None
         if colour is not None and self.wants_frame(time, odometry):
             self._looked = (time, odometry)
-            if self._searching:
-                self._seek_start(colour)
+            if self._search:
+                self._seek_start(self._search, colour)
             # Footage cannot turn on the spot, and may begin past the start.
-            if (not self._searching or odometry is None) and not self._before_junction():
+            if (not self._search or odometry is None) and not self._before_junction():
                 fired = self._seek_snapshot(colour, time)
 
-        decision = Decision(
-            self._searching or self._command(time), self.next_snapshot, self._confidence, fired, bool(self._searching)
-        )
+        spin = self._search.command if self._search else None
+        decision = Decision(spin or self._command(time), self.next_snapshot, self._confidence, fired, bool(spin))
         if decision.command is Command.STOP:
             return decision._replace(ended=Cause.NONE)
         if message := self._why_lost():
@@ -167,16 +165,14 @@ class Commander:
 
     def _advance(self, odometry: Pose | None) -> None:
         if odometry is not None and self._odometry is not None:
-            change = odometry.relative_to(self._odometry)
-            self._odometer += change.x
-            self._turned += abs(change.yaw)
+            self._odometer += odometry.relative_to(self._odometry).x
         self._odometry = odometry or self._odometry
 
     def _before_junction(self) -> bool:
         """The next snapshot lies beyond the last one's junction, so whatever resembles it before there is not it."""
         return self._order is not None and self._odometry is not None and self._odometer < self._order.due_at
 
-    def _seek_start(self, colour: Colour) -> None:
+    def _seek_start(self, search: StartSearch, colour: Colour) -> None:
         assert self._encoded.start is not None
         seen = self._matcher.compare(
             colour,
@@ -184,9 +180,9 @@ class Commander:
             self._matcher.blank_state(),
             self._encoded.share,
         )
-        self._confidence, heading = float(seen.match[0]), float(seen.heading[0])
-        if self._confidence >= _START_MATCH:
-            self._searching = None if abs(heading) < _START_HEADING else Command.RIGHT if heading > 0 else Command.LEFT
+        self._confidence = float(seen.match[0])
+        search.see(self._confidence, float(seen.heading[0]), self._odometry.yaw if self._odometry else None)
+        self._search = search if search.command else None
 
     def _seek_snapshot(self, colour: Colour, time: float) -> int | None:
         """Hard attention (the paper's equation 2) over the next snapshots in route order; only the winner may fire."""
@@ -205,7 +201,7 @@ class Commander:
         if not sure[slot]:
             return None
         self._order = _Order(snapshot.command, self._odometer + snapshot.distance, self._odometer, time)
-        self.next_snapshot, self._leg_began, self._searching = self.attended + 1, self._odometer, None
+        self.next_snapshot, self._leg_began, self._search = self.attended + 1, self._odometer, None
         self._state = self._matcher.blank_state()
         return self.attended
 
@@ -224,12 +220,8 @@ class Commander:
         return order.command if due else Command.FORWARD
 
     def _why_lost(self) -> str:
-        if self._searching:
-            return (
-                "not at this route's start: a full turn did not show its picture"
-                if self._turned > _LONGEST_START_SEARCH
-                else ""
-            )
+        if self._search:
+            return "not at this route's start: a full turn did not show its picture" if self._search.failed else ""
         if self.next_snapshot == len(self.route.snapshots):
             return ""
         leg, driven = self.route.snapshots[self.next_snapshot].leg, self._odometer - self._leg_began

@@ -9,6 +9,7 @@ from snapnav_commander.commander import Commander, CommanderSettings, EncodedRou
 from snapnav_commander.matcher import Comparison
 from snapnav_commander.mission import Mission, Report
 from snapnav_commander.replay import replay
+from snapnav_commander.start_search import StartSearch
 from snapnav_common.command import Cause, Command
 from snapnav_common.motion import Pose
 from snapnav_common.route import Route, Snapshot
@@ -107,8 +108,16 @@ def test_with_a_start_picture_it_turns_on_the_spot_until_it_faces_it():
 def test_a_full_turn_without_the_start_picture_ends_the_goal():
     guide = commander((1, STOP), start=np.array(9))
     decisions = [guide.step(Observation(i / 5, np.zeros(2), Pose(0, 0, i / 10))) for i in range(90)]
-    assert decisions[63].ended is None
+    assert decisions[60].ended is None
     assert "not at this route's start" in decisions[-1].message
+
+
+def test_a_doubtful_start_is_only_taken_as_the_best_of_a_full_turn():
+    search, yaw = StartSearch(), 0.0
+    while search.command:
+        search.see({10: 0.5, 40: 0.8}.get(round(10 * yaw), 0.0), 0.0, yaw)
+        yaw += 0.1 if search.command is LEFT else -0.1
+    assert (yaw, search.failed) == (pytest.approx(4, abs=0.25), False)
 
 
 def test_a_replay_gives_the_frame_of_each_command_and_ends_at_the_stop():

@@ -18,6 +18,10 @@ def live(default: float, lowest: float, highest: float) -> Any:
     return Field(default, ge=lowest, le=highest, json_schema_extra={"live": True})
 
 
+def live_text(default: str) -> Any:
+    return Field(default, json_schema_extra={"live": True})
+
+
 def explain(error: ValidationError) -> str:
     """The first complaint, in one line that names the field and the value."""
     first = error.errors()[0]

@@ -81,7 +81,8 @@ def test_it_does_not_back_into_what_it_has_not_seen():
 def test_parked_facing_a_wall_it_is_blind_but_may_turn_and_leave():
     robot = Robot([((0.25, -5, 0), (1, 5, 2))])
     assert robot.drive(FORWARD, 1)[:2] == (STILL, Hold.BLIND)
-    assert robot.drive(SPIN, 6.2).velocity == SPIN
+    assert robot.drive(SPIN, 8.6).velocity == SPIN
+    robot.drive(Velocity(0, -0.5), 2.4)  # it has now looked past both of its shoulders
     robot.drive(FORWARD, 3)
     assert robot.pose.x < -0.6
 
@@ -102,6 +103,21 @@ def test_a_leg_that_steps_in_too_near_to_measure_stops_it_until_it_goes():
     assert robot.least_gap() > RADIUS
     robot.boxes = []
     assert robot.drive(FORWARD, 1).velocity == FORWARD
+
+
+@pytest.mark.parametrize("seconds", [1, 6], ids=["from afar", "from too near to measure"])
+def test_a_person_who_has_left_is_forgotten_though_nothing_behind_is_in_range(seconds):
+    robot = Robot([((1.2, -0.06, 0), (1.4, 0.06, 1.7))])
+    robot.drive(FORWARD, seconds)
+    robot.boxes = []
+    robot.drive(FORWARD, 6)
+    assert robot.pose.x > 1.8
+
+
+def test_a_thin_bar_is_remembered_though_the_floor_shows_under_it():
+    robot = Robot([((1.5, -1, 0.27), (1.52, 1, 0.33))])
+    assert robot.drive(FORWARD, 10).velocity == STILL
+    assert robot.least_gap() > RADIUS + 0.03
 
 
 def test_a_dead_band_at_the_pictures_edge_is_not_an_obstacle():

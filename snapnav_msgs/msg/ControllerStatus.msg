@@ -18,3 +18,7 @@ uint16 error_code
 
 # Why it is not driving.
 string message
+
+# Set in the one status that follows a new emergency stop or hazard. It ends every goal sent so far, even one that the
+# controller has not heard of yet, which would otherwise set off by itself.
+bool new_alarm

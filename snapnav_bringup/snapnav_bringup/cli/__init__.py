@@ -28,7 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "In simulation": (simulation.demo, simulation.simulate, simulation.bench),
+    "In simulation": (simulation.demo, simulation.simulate, simulation.bench, simulation.speed),
     "Routes": (teaching.teach, teaching.compose, teaching.retake, routes.check, routes.routes, routes.replay),
     "On a robot": (robot.up, robot.doctor, robot.follow, robot.stop, robot.pause, robot.resume),
     "Models": (training.train,),

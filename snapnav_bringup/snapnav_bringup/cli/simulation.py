@@ -100,6 +100,19 @@ def bench(
     report(as_json, summary, "\n".join(lines))
 
 
+def speed(as_json: Json = False) -> None:
+    """Time a tick of the commander and controller, and the simulator."""
+    from snapnav_bringup.benchmark.speed import simulator_steps_per_s, tick_ms
+
+    figures = {
+        "tick_ms": tick_ms(),
+        "tick_256_snapshots_ms": tick_ms(256),
+        "sim_depth_steps_per_s": simulator_steps_per_s(colour=False),
+        "sim_rgbd_steps_per_s": simulator_steps_per_s(colour=True),
+    }
+    report(as_json, figures, "\n".join(f"{name:<24}{value:>10,.1f}" for name, value in figures.items()))
+
+
 def _check_animation(path: Path) -> None:
     if path.suffix.lower() != ".gif":
         raise SnapNavError(f"the animation is a GIF, so {path} must end in .gif")

@@ -35,8 +35,9 @@ def measure_mounting(depth: Depth, camera: Camera) -> Mounting | None:
     a, b, c = points[np.random.default_rng(0).integers(len(points) // 2, len(points), (3, _TRIALS))]
     normals = np.cross(b - a, c - a)
     normals *= (np.sign(normals[:, 1]) / (np.linalg.norm(normals, axis=1) + 1e-12))[:, None]
-    under = points @ normals.T - (a * normals).sum(axis=1)
-    level = (normals[:, 1] > math.cos(_STEEPEST)) & (np.abs(normals[:, 0]) < math.sin(_MOST_ROLL))
+    heights = (a * normals).sum(axis=1)
+    under = points @ normals.T - heights
+    level = (heights > 0) & (normals[:, 1] > math.cos(_STEEPEST)) & (np.abs(normals[:, 0]) < math.sin(_MOST_ROLL))
     scores = level * ((np.abs(under) < _ON_PLANE).sum(axis=0) - (under > 4 * _ON_PLANE).sum(axis=0))
     if scores.max() < _LEAST_SHARE * z.size:
         return None

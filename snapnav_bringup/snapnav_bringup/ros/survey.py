@@ -90,9 +90,12 @@ def take_survey(connection: Connection, duration: float) -> Survey:
 def _node_state(connection: Connection, name: str) -> NodeState:
     if (name, connection.node.get_namespace()) not in connection.node.get_node_names_and_namespaces():
         return NodeState()
-    names = connection.call(ListParameters, f"{name}/list_parameters").result.names
-    values = connection.call(GetParameters, f"{name}/get_parameters", names=names).values
-    state = connection.call(GetState, f"{name}/get_state").current_state.label
+    try:
+        names = connection.call(ListParameters, f"{name}/list_parameters").result.names
+        values = connection.call(GetParameters, f"{name}/get_parameters", names=names).values
+        state = connection.call(GetState, f"{name}/get_state").current_state.label
+    except SnapNavError:  # a node that has died stays in the graph for a while
+        return NodeState()
     return NodeState(state, dict(zip(names, map(parameter_value_to_python, values), strict=True)))
 
 

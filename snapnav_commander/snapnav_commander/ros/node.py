@@ -19,6 +19,7 @@ from snapnav_common.command import Cause
 from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import FrameInput
 from snapnav_common.images import ImageError, to_colour
+from snapnav_common.memory import trim_heap
 from snapnav_common.motion import CONTROL_PERIOD
 from snapnav_common.ros.conversions import seconds, to_camera, to_route
 from snapnav_common.ros.node import ManagedNode, NodeSettings
@@ -121,7 +122,10 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             self._camera = to_camera(message)
 
     def _on_status(self, status: msg.ControllerStatus) -> None:
-        if self._current and status.goal == self._current[0].number:
+        if status.new_alarm:
+            self._goals.end_waiting(Cause(status.error_code), status.message)
+            self._end(Cause(status.error_code), status.message)
+        elif self._current and status.goal == self._current[0].number:
             failure = Cause(status.error_code) if status.state == status.FAILED else None
             self._current[1].report = Report(self.keeper.now, status.message, failure)
 
@@ -165,6 +169,7 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         if decision.ended is not None:
             goal.end(decision.ended, decision.message, decision.next_snapshot)
             self._current = None
+            trim_heap()
 
 
 def main() -> None:

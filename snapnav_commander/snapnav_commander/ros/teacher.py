@@ -23,6 +23,7 @@ from snapnav_common.ros.node import InputSettings, ManagedNode
 from snapnav_common.ros.spin import spin
 from snapnav_common.route import LONGEST_SIDE
 from snapnav_common.route_file import DEFAULT_ROUTES_DIR
+from snapnav_common.settings import live_text
 
 _NEW_VIEW = (0.05, 0.08)
 """With odometry, a frame is kept after this many metres or radians."""
@@ -34,7 +35,7 @@ class TeacherSettings(InputSettings):
     routes_dir: str = DEFAULT_ROUTES_DIR
     """Where routes are saved."""
 
-    route_name: str = ""
+    route_name: str = live_text("")
     """The next route's name. Empty means the date and time. A name that is taken gets a number."""
 
     start_button: int = -1

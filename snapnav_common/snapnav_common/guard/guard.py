@@ -17,7 +17,7 @@ from snapnav_common.motion import CONTROL_PERIOD, INPUT_TIMEOUT, STILL, Pose, Ve
 _SPEED_SHARES = (1.0, 0.66, 0.33)
 _UNSEEN_MARGIN = 0.01
 _SWEEP_SPACING = 0.025
-_STILL_AT_START = 0.03
+_STILL_AT_START = (0.03, 0.02)
 
 
 class Hold(Enum):
@@ -76,7 +76,7 @@ class Guard:
         self.surroundings.move_to(now_at)
         self.surroundings.stand_on(self._ground, time)
         self._start = self._start or now_at
-        self._at_start &= now_at.distance_to(self._start) < _STILL_AT_START
+        self._at_start &= not now_at.moved_from(self._start, *_STILL_AT_START)
         if self._at_start:
             side = self.footprint.half_width + _UNSEEN_MARGIN + 2 * CELL
             # The strip ends where the view, less a dead band at its edge, is as wide as the robot.
@@ -86,7 +86,7 @@ class Guard:
     def feel(self) -> None:
         """A bumper or a cliff sensor met what the camera missed: remember it all across the front."""
         front = self._ground[self._ground.real > 0.3 * self.footprint.reach]
-        self.surroundings.remember(front, np.zeros(len(front), np.float32))
+        self.surroundings.remember(front, np.zeros(len(front), np.float32), np.zeros(len(front), np.bool_))
 
     def sees_open(self, distance: float) -> bool:
         """Whether the middle of the way is seen free for this far beyond the footprint."""

@@ -32,19 +32,21 @@ class Scan:
     """Distances are measured straight ahead from the camera, and `rays` (columns,) are the points 1 m ahead in each
     column.
 
-    `obstacles` (n,) are relative to the camera, with their `heights` (n,). `free` (columns,) is 0 where a column shows
-    nothing, and `hidden` (columns,) marks those where something may be too near to measure.
+    `obstacles` (n,) are relative to the camera, with their `heights` (n,) and whether they are `tall`. `free`
+    (columns,) is 0 where a column shows nothing, and `hidden` (columns,) marks those where something may be too near to
+    measure.
     """
 
     rays: Points
     obstacles: Points
     heights: Floats
+    tall: NDArray[np.bool_]
     free: Floats
     hidden: NDArray[np.bool_]
     blind: bool
     _nearest: Floats
     _slopes: Floats
-    _camera_height: float
+    _settings: GuardSettings
 
     def columns(self, points: Points) -> NDArray[np.intp]:
         """The column that each point, relative to the camera, falls in; -1 or one past the last where out of view."""
@@ -52,12 +54,20 @@ class Scan:
         slopes = points.imag / np.maximum(points.real, 1e-6)
         return np.rint((left - slopes) / spacing).clip(-1, len(self.rays)).astype(np.intp)
 
-    def reaches(self, points: Points, heights: Floats) -> NDArray[np.bool_]:
+    def reaches(self, points: Points, heights: Floats, tall: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Whether the camera now sees as far as each point, so that this scan says all there is to say about it."""
-        ahead = np.maximum(points.real, 1e-6)
-        rows = np.searchsorted(-self._slopes, (heights - self._camera_height) / ahead).clip(0, len(self._slopes) - 1)
-        seen = self._nearest[rows, self.columns(points).clip(0, len(self.rays) - 1)]
-        return np.asarray((seen > 0) & (seen > 0.95 * ahead - 0.03) & (points.real > 0))
+        ahead, columns = np.maximum(points.real, 1e-6), self.columns(points).clip(0, len(self.rays) - 1)
+        rows = np.searchsorted(-self._slopes, (heights - self._settings.camera_height) / ahead)
+        seen = self._nearest[rows.clip(0, len(self._slopes) - 1), columns]
+        # Down a long corridor there is nothing in range behind where a person stood. The free floor shows that they
+        # have
+        # gone, unless they could be both too near to measure and high enough to see under.
+        free = cv2.erode(self.free[None], np.ones((1, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))[
+            0
+        ]
+        level_with_view = (rows > len(self._slopes) // 8) & (rows < len(self._slopes))
+        gone = (free[columns] > ahead + 0.1) & level_with_view & (tall | (ahead > self._settings.min_depth + 0.15))
+        return np.asarray((gone | ((seen > 0) & (seen > 0.95 * ahead - 0.03))) & (points.real > 0))
 
 
 class Scanner:
@@ -95,9 +105,15 @@ class Scanner:
         blocked_at = np.where(solid, ahead, np.where(below, self._floor_at, np.float32(np.inf)))
         nearest = blocked_at.min(axis=0)
         # Of the nearest surface, remember the point that stays in view longest, so as to notice if it goes.
-        row = np.where(blocked_at <= nearest + 0.05, np.abs(self._slopes), np.inf).argmin(axis=0)
+        surface = blocked_at <= nearest + 0.05
+        row = np.where(surface, np.abs(self._slopes), np.inf).argmin(axis=0)
         found = nearest < OBSTACLE_RANGE
         heights = settings.camera_height - blocked_at[row, every][found] * self._slopes[row[found], 0]
+        # It reaches down to near the floor or the lowest ray, and up to the level of the camera.
+        lowest = surface.argmax(axis=0)
+        grounded = found & ((lowest == 0) | (height[lowest, every] < 0.12))
+        # The median clips a surface's corners, so an edge column goes by its neighbours.
+        tall = (np.convolve(grounded, np.ones(3), "same") > 0)[found] & (heights > 0.6 * settings.camera_height)
 
         gaps = _runs(missing, (round(_GAP_SHARE * len(ahead)) | 1, 1))
         has_gap, first_gap = gaps.any(axis=0), gaps.argmax(axis=0)
@@ -116,9 +132,7 @@ class Scanner:
             cv2.erode(ahead, np.ones((5, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=(0,)), np.float32
         )
         obstacles = self._rays[found] * nearest[found]
-        return Scan(
-            self._rays, obstacles, heights, free, hidden, blind, least, self._slopes[:, 0], settings.camera_height
-        )
+        return Scan(self._rays, obstacles, heights, tall, free, hidden, blind, least, self._slopes[:, 0], settings)
 
 
 def _runs(mask: NDArray[np.bool_], shape: tuple[int, int]) -> NDArray[np.bool_]:

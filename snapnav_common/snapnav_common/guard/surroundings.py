@@ -29,6 +29,7 @@ class Surroundings:
     def __init__(self) -> None:
         self._obstacles: Points = np.empty(0, np.complex128)
         self._heights, self._seen_at_yaw = np.empty(0, np.float32), np.empty(0)
+        self._tall = np.empty(0, np.bool_)
         self._seen_free = np.full((_CELLS, _CELLS), _NEVER_SEEN)
         self._middle = 0j
         self._position, self._yaw, self._facing = 0j, 0.0, 1 + 0j
@@ -46,9 +47,9 @@ class Surroundings:
 
     def see(self, scan: Scan, camera_x: float, min_depth: float, time: float) -> None:
         from_camera = self._local(self._obstacles) - camera_x
-        kept = (np.abs(from_camera) < OBSTACLE_RANGE) & ~scan.reaches(from_camera, self._heights)
+        kept = (np.abs(from_camera) < OBSTACLE_RANGE) & ~scan.reaches(from_camera, self._heights, self._tall)
         self._keep(kept)
-        self.remember(scan.obstacles + camera_x, scan.heights)
+        self.remember(scan.obstacles + camera_x, scan.heights, scan.tall)
         self._paint(np.append(scan.rays * scan.free, 0) + camera_x, time)
         if scan.hidden.any():
             # Unless it is something that was seen coming, what hides these columns may be anywhere in them.
@@ -58,9 +59,10 @@ class Surroundings:
             if unknown.any():
                 self._paint(np.append(scan.rays * unknown * min_depth, 0) + camera_x, _SUSPECT)
 
-    def remember(self, points: Points, heights: NDArray[np.float32]) -> None:
+    def remember(self, points: Points, heights: NDArray[np.float32], tall: NDArray[np.bool_]) -> None:
         self._obstacles = np.concatenate((self._position + self._facing * points, self._obstacles))
         self._heights = np.concatenate((heights, self._heights), dtype=np.float32)
+        self._tall = np.concatenate((tall, self._tall))
         self._seen_at_yaw = np.concatenate((np.full(len(points), self._yaw), self._seen_at_yaw))
         cells = np.rint((self._obstacles - self._middle) / _MERGED_WITHIN)
         self._keep(np.unique(cells.real * 4096 + cells.imag, return_index=True)[1])
@@ -97,7 +99,7 @@ class Surroundings:
 
     def _keep(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> None:
         self._obstacles, self._heights = self._obstacles[chosen], self._heights[chosen]
-        self._seen_at_yaw = self._seen_at_yaw[chosen]
+        self._tall, self._seen_at_yaw = self._tall[chosen], self._seen_at_yaw[chosen]
 
 
 def _overlap(shift: int) -> slice:

@@ -15,6 +15,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import Input, OdometryInput, Timekeeper
+from snapnav_common.memory import trim_heap
 from snapnav_common.model import Device
 from snapnav_common.motion import Pose
 from snapnav_common.ros.bond import Bond
@@ -145,6 +146,7 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
             self.on_cleanup(state)
             return TransitionCallbackReturn.FAILURE
         self._settings.on_change = self.retune
+        trim_heap()
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:

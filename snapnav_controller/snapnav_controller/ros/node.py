@@ -5,11 +5,12 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from snapnav_common.camera import Camera
+from snapnav_common.camera import Camera, Depth
 from snapnav_common.command import Cause, Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import FrameInput, Input
@@ -24,10 +25,11 @@ from snapnav_controller.controller import Controller, ControllerSettings, Motion
 from snapnav_controller.policy import DEFAULT_MODEL, Policy, load_model
 from snapnav_controller.ros.base import Base
 from snapnav_controller.ros.nav2 import Nav2Link
-from snapnav_controller.ros.overrides import Overrides
+from snapnav_controller.ros.overrides import ALARMS, Overrides
 from snapnav_controller.watchdog import Standing, State, Watchdog
 from snapnav_msgs import msg
 
+_SMALLEST_SIDE = 16
 _EARLY = 0.03
 """A frame this much before a step is due starts it, so that the step has a new frame and not one that has waited."""
 
@@ -65,7 +67,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         self._no_camera = (
             f"nothing has come on {self.listen(CameraInfo, 'camera/depth/camera_info', self._on_camera_info)}"
         )
-        self._heartbeat = Input(self.listen(msg.Command, "command", self._on_command), self.keeper)
+        self._heartbeat = Input(self.listen(msg.Command, "command", self._on_command, 1), self.keeper)
         self._depth = FrameInput(
             self.listen_to_camera("camera/depth/image_raw", "compressedDepth", self._on_depth), self.keeper
         )
@@ -74,6 +76,10 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             bumper: Input = Input(self.listen(Bool, "bumper", lambda _: bumper.accept(0)), self.keeper)
             self.inputs.append(bumper)
         self._overrides.listen_to_teleop(settings.enable_stamped_cmd_vel)
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._supervisor.hear(0, Command.STOP)  # the end of the last goal went unheard
+        return super().on_activate(state)
 
     def release(self) -> None:
         if self._core:
@@ -130,7 +136,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         try:
             # A camera that faces a wall it cannot measure repeats itself, rightly. After a bad frame, each is tried.
             doubtful = self._undecodable or (self._checksum == previous and self._base.velocity != STILL)
-            self._empty = not to_depth(message).any() if doubtful else self._checksum == previous and self._empty
+            self._empty = not _decode(message).any() if doubtful else self._checksum == previous and self._empty
         except ImageError as error:
             self._reject_frame(message, error)
             return
@@ -153,6 +159,12 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             self._core.guard.feel()
         if self.active:
             self._enforce()
+        if raised:
+            cause, message = ALARMS[raised]
+            status = msg.ControllerStatus(
+                state=int(State.FAILED), error_code=int(cause), message=message, new_alarm=True
+            )
+            self._status.publish(self.stamped(status))
 
     def _on_clear_obstacles(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._core:
@@ -174,7 +186,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         self._controller.speed_limit = self._nav2.limit(self.settings.max_speed)
         try:
             observation = Observation(
-                now, command, to_depth(frame), self._camera, pose, taken_at, self._order.on_the_spot
+                now, command, _decode(frame), self._camera, pose, taken_at, self._order.on_the_spot
             )
             self._motion = self._controller.step(observation)
         except ImageError as error:
@@ -214,6 +226,13 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             message=standing.message,
         )
         self._status.publish(self.stamped(status))
+
+
+def _decode(message: Any) -> Depth:
+    depth = to_depth(message)
+    if min(depth.shape) < _SMALLEST_SIDE:
+        raise ImageError(f"it is only {depth.shape[1]}x{depth.shape[0]} pixels")
+    return depth
 
 
 def main() -> None:
