@@ -7,17 +7,18 @@
   <license>Apache-2.0</license>
 
   <!-- From PyPI, as Ubuntu 24.04 lacks them: huggingface_hub and safetensors. -->
-  <exec_depend>nav_msgs</exec_depend>
-  <exec_depend>python3-natsort</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>snapnav_common</exec_depend>
   <exec_depend>snapnav_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>snapnav_sim</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -6,8 +6,13 @@
   <maintainer email="maintainers@users.noreply.snapnav.example">Snapnav maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- From PyPI, as Ubuntu 24.04 lacks them: onnxruntime, pydantic 2, rosbags and rosbags-image. -->
+  <!-- From PyPI, as Ubuntu 24.04 lacks them: onnx, onnxruntime, pi-heif, pydantic 2, rosbags and rosbags-image. -->
+  <exec_depend>bond</exec_depend>
   <exec_depend>cv_bridge</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-natsort</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>

@@ -27,6 +27,14 @@ PYTHON_INCLUDE = sysconfig.get_path("include", "posix_prefix")
 SITE_PACKAGES = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 PACKAGES = sorted(manifest.parent for manifest in ROOT.glob("snapnav_*/package.xml"))
 
+# Processes that `bench` spawns import this script, and must not run the command again.
+SCRIPT = """#!/usr/bin/env python
+from snapnav_bringup.cli import main
+
+if __name__ == "__main__":
+    main()
+"""
+
 
 def say(message: str) -> None:
     print(f"run: {message}", file=sys.stderr, flush=True)
@@ -97,7 +105,7 @@ class Environment:
                 (self.path / f"local_setup.{shell}").touch()
             # Unlike setuptools' script for a package under development, this does not scan every distribution first.
             script = self.path / "bin/snapnav"
-            script.write_text("#!/usr/bin/env python\nfrom snapnav_bringup.cli import main\nraise SystemExit(main())\n")
+            script.write_text(SCRIPT)
             script.chmod(0o755)
 
     def check_machine(self) -> None:

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from ament_index_python.packages import get_package_prefix
 from PIL import Image
 from rig import ENDLESS, until
 
@@ -142,9 +144,10 @@ def test_up_follow_pause_and_resume_work_together_and_ctrl_c_cancels(make_rig, t
 
 
 def test_bench_gives_the_same_counts_on_any_number_of_cores():
-    one, two = (
-        result("bench", "--episodes", 8, "--seed", 3, "--commander", "oracle", "--jobs", jobs) for jobs in (1, 2)
-    )
+    # Through the installed script, because that is what the workers import.
+    script = shutil.which("snapnav") or f"{get_package_prefix('snapnav_bringup')}/lib/snapnav_bringup/snapnav"
+    command = [script, "bench", "--json", "--episodes", "8", "--seed", "3", "--commander", "oracle", "--jobs"]
+    one, two = (json.loads(subprocess.check_output([*command, jobs])) for jobs in "12")
     assert one == two
     assert (
         sum(one[outcome] for outcome in ("success", "contact", "timeout", "wrong_stop", "gave_up"))

@@ -1,6 +1,7 @@
 """The `snapnav` command. Each command imports what it needs when it runs, so that `--help` is quick and a robot needs
 neither the simulator nor torch."""
 
+import io
 import signal
 import sys
 from collections.abc import Callable
@@ -43,6 +44,8 @@ def main() -> None:
     # Being terminated, or losing the terminal, cleans up as Ctrl-C does: a goal is cancelled and workers are ended.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may hold what the terminal's encoding cannot
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="snapnav")
     except SnapNavError as error:
