@@ -16,5 +16,10 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"]},
-    entry_points={"console_scripts": ["commander = snapnav_commander.ros.node:main", "teacher = snapnav_commander.ros.teacher:main"]},
+    entry_points={
+        "console_scripts": [
+            "commander = snapnav_commander.ros.node:main",
+            "teacher = snapnav_commander.ros.teacher:main",
+        ]
+    },
 )

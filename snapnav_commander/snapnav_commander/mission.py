@@ -47,9 +47,8 @@ class Mission:
         if not camera_problem and self._has_seen:
             # Trouble is forgiven only as fast as time passes, so that a camera that mostly fails still ends the goal.
             self._sound_at = min(time, self._sound_at + 2 * (time - self._stepped_at))
-            self.decision = self.decision._replace(
-                message=self.report.message if self.report else "no controller has answered yet"
-            )
+            unanswered = "no controller has answered yet" if time - self._began > CONTROLLER_TIMEOUT else ""
+            self.decision = self.decision._replace(message=self.report.message if self.report else unanswered)
         elif time - self._sound_at > patience:
             return self.end(Cause.SENSOR, camera_problem)
         else:

@@ -38,7 +38,8 @@ def label(poses: NDArray[np.float64], rng: np.random.Generator) -> list[Segment]
     ):
         parts = max(1, math.ceil((driven[last] - driven[first]) / _LONGEST_SEGMENT))
         for begin, end in pairwise(np.linspace(first, last + 1, parts + 1).astype(int).tolist()):
-            if end - begin >= NEAREST // 2:
-                command = Command(rng.choice((Command.LEFT, Command.RIGHT)))
-                segments.append(Segment(begin, end, end - int(rng.integers(1, NEAREST // 4 + 1)), command))
+            # Far enough back for all its labelled frames to be on the straight, and not to face a wall up close.
+            snapshot = end - NEAREST // 2 - int(rng.integers(NEAREST // 4))
+            if snapshot >= begin + NEAREST // 4:
+                segments.append(Segment(begin, end, snapshot, Command(rng.choice((Command.LEFT, Command.RIGHT)))))
     return [*segments[:-1], *(segment._replace(command=Command.STOP) for segment in segments[-1:])]
