@@ -213,14 +213,16 @@ def test_a_joystick_pauses_the_goal_until_resume(rig, stops, topic, message):
     ],
     ids=["controller", "commander"],
 )
-def test_a_nan_from_a_model_stops_the_robot_and_ends_the_goal(make_rig, poisoned, node, source, output, trigger, limit):
+def test_a_nan_from_a_model_stops_the_robot_and_ends_the_goal(
+    make_rig, stops, poisoned, node, source, output, trigger, limit
+):
     rig = make_rig(active=False)
     assert rig.set(node, "model", poisoned(source, output, trigger, limit)).successful
     rig.activate()
     cause, message = rig.ending(rig.send())
     assert cause is Cause.MODEL
     assert "NaN" in message
-    until(lambda: not any(rig.robot.velocities[-1][1]))
+    stops(rig, [times for times, velocity in rig.robot.velocities if any(velocity)][-1])
     stays_still(rig)
 
 

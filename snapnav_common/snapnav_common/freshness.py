@@ -9,7 +9,9 @@ _CLOCK_DRIFT = 0.02
 """The share by which a sender's clock may run slow before its messages count as late."""
 
 _CLOCK_JUMP = 1.0
-_MOVED = (0.005, 0.01)
+_SLOWEST = (0.02, 0.03)
+"""Fewer metres or radians a second than this are odometry's creep, and not motion."""
+
 _FASTEST = (2.0, 5.0)
 """No base that SnapNav drives covers more metres or radians a second: odometry that does was reset."""
 
@@ -100,15 +102,17 @@ class FrameInput(Input):
     def __init__(self, name: str, keeper: Timekeeper) -> None:
         super().__init__(name, keeper)
         self._checksum: int | None = None
-        self._first_seen_at: Pose | None = None
+        self._pose: Pose | None = None
         self._frozen = False
 
     def accept_frame(self, stamp: float, checksum: int | None, pose: Pose | None) -> bool:
         """`checksum` is None for a frame that may rightly repeat, such as depth with no valid pixel."""
-        if checksum is None or checksum != self._checksum or self._first_seen_at is None:
-            self._checksum, self._first_seen_at, self._frozen = checksum, pose, False
-        elif pose is not None:
-            self._frozen |= pose.moved_from(self._first_seen_at, *_MOVED)
+        if checksum is None or checksum != self._checksum:
+            self._frozen = False
+        elif pose and self._pose:
+            seconds = max(self._keeper.now - self._arrived, 0.02)
+            self._frozen |= pose.moved_from(self._pose, _SLOWEST[0] * seconds, _SLOWEST[1] * seconds)
+        self._checksum, self._pose = checksum, pose
         return self._note(self._timely(stamp) or ("shows the same frame while the robot moves" if self._frozen else ""))
 
 

@@ -52,7 +52,7 @@ def test_a_clock_that_drifts_or_is_set_back_is_followed(keeper):
 
 def test_the_same_frame_is_frozen_only_once_the_robot_has_moved(keeper):
     camera = FrameInput("colour", keeper)
-    assert feed(keeper, 1, lambda now: camera.accept_frame(now, 7, Pose(0, 0, 0)))
+    assert feed(keeper, 10, lambda now: camera.accept_frame(now, 7, Pose(now / 1000, 0, 0)))
     assert not feed(keeper, 1, lambda now: camera.accept_frame(now, 7, Pose(0.02, 0, 0)))
     assert "same frame" in camera.problem()
     assert feed(keeper, 0.1, lambda now: camera.accept_frame(now, 8, Pose(0.02, 0, 0)))
