@@ -195,3 +195,13 @@ def test_nav2s_speed_limit_is_obeyed_and_the_guards_state_is_published(make_rig)
             states and (states[-1].action_type, states[-1].polygon_name) == (nav2.CollisionMonitorState.STOP, "blind")
         )
     )
+
+
+@pytest.mark.parametrize("rate", [5.0, 60.0])
+def test_the_robot_is_steered_five_times_a_second_whatever_the_cameras_rate(make_rig, rate):
+    rig = make_rig(robot={"rate": rate, "width": 96})
+    rig.drive()
+    first = len(rig.robot.velocities)
+    rig.robot.run_for(3)
+    sent = [velocity for _, velocity in rig.robot.velocities[first:] if any(velocity)]
+    assert 12 <= len(sent) <= 18
