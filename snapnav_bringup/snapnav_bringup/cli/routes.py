@@ -86,10 +86,10 @@ def replay(
     from snapnav_common.route_file import load_route
 
     loaded = load_route(route)
-    with open_recording(source, topic, odom_topic="none") as recording:
+    with open_recording(source, topic, "none", fov) as recording:
         network = matcher.Matcher(matcher.load_model(commander or matcher.DEFAULT_MODEL))
         height, width, _ = recording.frames[0].shape
-        camera = Camera.with_square_pixels(width, height, fov) if (fov := fov or recording.fov_deg) else None
+        camera = Camera.with_square_pixels(width, height, recording.fov_deg) if recording.fov_deg else None
         guide = Commander(network, encode_route(network, loaded, camera, resume_from))
         stride, count = recording.stride(_REPLAY_RATE), len(recording.frames)
         frames = recording.frames[::stride]

@@ -1,6 +1,5 @@
 """Commands that make routes. Only teaching live needs ROS."""
 
-import dataclasses
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
 
 Output = Annotated[Path, typer.Option("--output", "-o", help="The new route's folder.")]
 Topic = Annotated[str | None, typer.Option(help="The colour topic, live or where a bag has several.")]
+OdomTopic = Annotated[str | None, typer.Option(help="The odometry topic, or `none` to go by the pictures.")]
 Fov = Annotated[float | None, typer.Option(min=20, max=150, help="The camera's horizontal field of view, in degrees.")]
 _MARK = "A frame's number from 0, file name or time (12.5s). Marks replace the search for turns."
 
@@ -32,7 +32,7 @@ def teach(
     stop: Annotated[str | None, typer.Option(metavar="FRAME", help="Stop here, and not at the last frame.")] = None,
     fov: Fov = None,
     topic: Topic = None,
-    odom_topic: Annotated[str | None, typer.Option(help="The odometry topic, or `none` to go by the pictures.")] = None,
+    odom_topic: OdomTopic = None,
     namespace: Namespace = "",
     as_json: Json = False,
 ) -> None:
@@ -56,8 +56,8 @@ def teach(
         note("drive the route, then press Ctrl-C to save it")
         output = teach_live(output.resolve(), namespace, topic, odom_topic)
     else:
-        with open_recording(Path(source), topic, odom_topic) as recording:
-            route = _teach_recording(dataclasses.replace(recording, fov_deg=fov or recording.fov_deg), name, marks)
+        with open_recording(Path(source), topic, odom_topic, fov) as recording:
+            route = _teach_recording(recording, name, marks)
         save_with_sheet(route, output)
     announce(output, as_json)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from snapnav_bringup.cli.output import Json, report
-from snapnav_bringup.cli.teaching import Topic
+from snapnav_bringup.cli.teaching import Fov, OdomTopic, Topic
 from snapnav_common.errors import SnapNavError
 
 
@@ -40,6 +40,8 @@ def train(
         Path | None, typer.Option("--from", help="Commander: adapt the shipped one to this video, bag or folder.")
     ] = None,
     topic: Topic = None,
+    odom_topic: OdomTopic = None,
+    fov: Fov = None,
     threads: Annotated[int, typer.Option(min=1, help="Cores to use.")] = 1,
     as_json: Json = False,
 ) -> None:
@@ -81,7 +83,7 @@ def train(
         from snapnav_commander.recordings import open_recording
         from snapnav_commander.training.adapt import adapt
 
-        with open_recording(source, topic) as recording:
+        with open_recording(source, topic, odom_topic, fov) as recording:
             fields["parity"], segments, before, after = adapt(job, recording, textures)
         fields |= {"held_out_segments": segments, "before": before._asdict(), "after": after._asdict()}
         for when, (right, off) in (("before", before), ("after", after)):

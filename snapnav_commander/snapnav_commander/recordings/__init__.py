@@ -1,5 +1,6 @@
 """Recorded drives: a folder of frames, a video, or a ROS 1 or ROS 2 bag. None of them needs ROS."""
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,8 +17,16 @@ _BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 
 
 @contextmanager
-def open_recording(path: Path, topic: str | None = None, odom_topic: str | None = None) -> Iterator[Recording]:
+def open_recording(
+    path: Path, topic: str | None = None, odom_topic: str | None = None, fov_deg: float | None = None
+) -> Iterator[Recording]:
     """The topics are only needed for a bag that has several of a kind. `odom_topic` may be "none"."""
+    with _open(path, topic, odom_topic) as recording:
+        yield dataclasses.replace(recording, fov_deg=fov_deg or recording.fov_deg)
+
+
+@contextmanager
+def _open(path: Path, topic: str | None, odom_topic: str | None) -> Iterator[Recording]:
     if not path.exists():
         raise SnapNavError(f"{path} does not exist")
     if (path / "metadata.yaml").is_file() or (path.is_file() and path.suffix.lower() in _BAG_SUFFIXES):
