@@ -90,6 +90,11 @@ def test_a_cut_in_the_film_is_refused(filmed):
         teach(recording(filmed[1][:12] + [255 - frame[::-1] for frame in filmed[1][:12]] + filmed[1][12:]), "r")
 
 
+def test_a_bend_that_may_be_a_turn_is_refused_even_with_a_known_lens(filmed):
+    with pytest.raises(SnapNavError, match=r"may or may not be a turn\. Mark"):
+        teach(recording(filmed[1], fov_deg=27), "r")
+
+
 def test_a_wide_lens_never_loses_a_turn_in_silence():
     unknown = recording(film(Camera.with_square_pixels(160, 120, 110))[1])
     with pytest.raises(SnapNavError, match="--fov"):

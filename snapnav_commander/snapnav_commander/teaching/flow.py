@@ -23,7 +23,7 @@ _HIDDEN_TURN = math.radians(50)
 _CUT = 25
 """Frames that cannot be matched, and differ by this many grey levels on average, show different places."""
 
-_ADVICE = "Mark the frame about 1 m before each turn with --left FRAME or --right FRAME"
+ADVICE = "Mark the frame about 1 m before each turn with --left FRAME or --right FRAME"
 
 Grey = NDArray[np.uint8]
 Tracks = NDArray[np.float32]
@@ -123,10 +123,10 @@ def _bridge_gaps(
     """A bare wall may hide part of a turn, which goes on as it was. A cut or a long gap might hide a whole one."""
     known = np.flatnonzero(~np.isnan(turns))
     if len(known) < 0.6 * len(turns):
-        raise SnapNavError(f"the frames are too far apart or too bare to follow. {_ADVICE}")
+        raise SnapNavError(f"the frames are too far apart or too bare to follow. {ADVICE}")
     for before, after in pairwise(known):
         roomy = (after - before - 1) * fastest > _HIDDEN_TURN or cuts[before + 1 : after].any()
         if roomy and max(abs(turns[before]), abs(turns[after])) < _TURNING_SHARE * fastest:
             span = f"frames {before * stride} to {(after - 1) * stride}"
-            raise SnapNavError(f"{span} are too far apart or too bare to tell whether the drive turns there. {_ADVICE}")
+            raise SnapNavError(f"{span} are too far apart or too bare to tell whether the drive turns there. {ADVICE}")
     return np.interp(np.arange(len(turns)), known, turns[known], right=0)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_commander.recordings import Recording
-from snapnav_commander.teaching.flow import path_from_flow
+from snapnav_commander.teaching.flow import ADVICE, path_from_flow
 from snapnav_commander.teaching.quality import BLANK, detail, sharpness
 from snapnav_commander.teaching.turns import distances, find_turns
 from snapnav_common.camera import Colour
@@ -31,19 +31,24 @@ _WIDEST_LOOK = 0.25
 Track = Callable[[Sequence[Colour]], Iterable[Colour]]
 
 
-def trace(recording: Recording, track: Track = iter) -> tuple[Sequence[Colour], NDArray[np.float64]]:
-    """Frames, and a pose (frames, 3) for each: from odometry where there is any, else from optical flow."""
+def trace(
+    recording: Recording, track: Track = iter, *, strict: bool = True
+) -> tuple[Sequence[Colour], NDArray[np.float64]]:
+    """Frames, and a pose (frames, 3) for each: from odometry where there is any, else from optical flow.
+
+    If `strict`, a bend that may be a turn is an error.
+    """
     if recording.odometry is not None:
         return recording.frames, recording.odometry
     stride = recording.stride(FLOW_RATE)
     frames = recording.frames[::stride]
     poses = path_from_flow(track(frames), recording.fov_deg or _USUAL_FOV_DEG, stride)
-    # Through a wide lens a corner looks like a bend.
-    if recording.fov_deg is None and (bends := set(find_turns(poses, _DOUBTFUL_BEND)) - set(find_turns(poses))):
-        raise SnapNavError(
-            f"whether the bend at frame {min(bends).begin * stride} is a turn depends on the lens: "
-            "give its horizontal field of view with --fov DEGREES"
+    # Through a wide lens, or past a bare wall, a corner measures as a bend.
+    if strict and (bends := set(find_turns(poses, _DOUBTFUL_BEND)) - set(find_turns(poses))):
+        lens = (
+            "" if recording.fov_deg else "If the lens is wide, give its horizontal field of view with --fov DEGREES. "
         )
+        raise SnapNavError(f"the bend at frame {min(bends).begin * stride} may or may not be a turn. {lens}{ADVICE}")
     return frames, poses
 
 

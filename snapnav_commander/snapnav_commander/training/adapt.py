@@ -69,7 +69,7 @@ def adapt(job: Job, recording: Recording, textures: Path | None = None) -> Adapt
 
 
 def _evenly_spaced(recording: Recording) -> RealPass:
-    frames, poses = trace(recording)
+    frames, poses = trace(recording, strict=False)
     driven = distances(poses) / _CORRIDOR_WIDTH
     nearest = (
         np.searchsorted(driven, np.arange(0, max(driven[-1], SPACING / 2), SPACING)).clip(0, len(poses) - 1).tolist()
