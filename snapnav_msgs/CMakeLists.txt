@@ -11,6 +11,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Command.msg
   msg/ControllerStatus.msg
   msg/Guidance.msg
+  msg/Sighting.msg
   msg/Snapshot.msg
   DEPENDENCIES sensor_msgs std_msgs
 )

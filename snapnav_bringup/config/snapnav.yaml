@@ -19,9 +19,9 @@
 
 /**/controller:
   ros__parameters:
-    # An ONNX file. Empty means the shipped one.
+    # Empty means the pilot, which needs no model. drqn is the shipped network, and anything else an ONNX file.
     model: ""
-    # auto, cpu or cuda.
+    # For a network: auto, cpu or cuda.
     device: auto
     # raw, or compressed for camera/depth/image_raw/compressedDepth.
     image_transport: raw
@@ -31,7 +31,7 @@
     # Only drive while `bumper` keeps coming, true or false, so that a dead relay of the safety sensors is noticed.
     require_bumper: false
 
-    # Live, 0.05 to 0.7 m/s. A ceiling: the shipped model asks for 0.3 at most.
+    # Live, 0.05 to 0.7 m/s. The pilot cruises at this; drqn asks for 0.3 at most.
     max_speed: 0.3
     # Live, 0.1 to 1.5 rad/s.
     max_turn_rate: 0.5235987755982988

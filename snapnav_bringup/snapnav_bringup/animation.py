@@ -1,8 +1,9 @@
 """A drive as a GIF: the camera's view, the attended snapshot, the command, and the path from above."""
 
 import cmath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,11 +15,10 @@ from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CONTROL_PERIOD, HEIGHT, RADIUS
 from snapnav_common.pictures import decode_picture
-from snapnav_common.route import Route
 from snapnav_sim.suites import GOAL_RADIUS, Scenario
 
 _WIDTH, _HEIGHT, _BAR, _GAP = 280, 210, 26, 6
-_STEPS_PER_FRAME, _FRAME_MS, _LAST_FRAME_MS = 3, 150, 2500
+_STEPS_PER_FRAME, _FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 3, 150, 2500, 300
 _PAPER, _INK, _FURNITURE, _WALL = (250, 250, 248), (30, 30, 30), (200, 200, 196), (130, 130, 130)
 _COLOURS = {
     Command.FORWARD: (60, 110, 200),
@@ -28,35 +28,49 @@ _COLOURS = {
 }
 
 
-def save_animation(path: Path, scenario: Scenario, route: Route, moments: Sequence[Moment], outcome: Outcome) -> None:
-    plan = _Plan(scenario)
-    snapshots = [_panel(decode_picture(snapshot.image, route.name)) for snapshot in route.snapshots]
-    frames, attended = [], 0
+def save_animation(path: Path, scenario: Scenario, moments: Sequence[Moment], outcome: Outcome) -> None:
+    stride = max(_STEPS_PER_FRAME, len(moments) // _MOST_FRAMES)
+    frames = [frame.quantize(method=Image.Quantize.FASTOCTREE) for frame in _frames(scenario, moments, outcome, stride)]
+    durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
+    _save(frames[0], path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+
+
+def save_ending(path: Path, scenario: Scenario, moments: Sequence[Moment], outcome: Outcome) -> None:
+    """The animation's last frame."""
+    *_, frame = _frames(scenario, moments, outcome, len(moments))
+    _save(frame, path)
+
+
+def _save(image: Image.Image, path: Path, **options: Any) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        image.save(path, **options)
+    except OSError as error:
+        raise SnapNavError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _frames(scenario: Scenario, moments: Sequence[Moment], outcome: Outcome, stride: int) -> Iterator[Image.Image]:
+    plan, attended = _Plan(scenario), 0
     for step, moment in enumerate(moments):
         plan.trace(moment)
         decision, last = moment.decision, step == len(moments) - 1
+        snapshots = moment.route.snapshots if moment.route else ()
         # A recognised snapshot stays up for as long as its command is given.
-        if decision.command is Command.FORWARD or decision.next_snapshot == len(snapshots):
+        if decision.command is Command.FORWARD or decision.on_the_spot or decision.next_snapshot == len(snapshots):
             attended = min(decision.next_snapshot, len(snapshots) - 1)
-        if step % _STEPS_PER_FRAME and not last:
+        if step % stride and not last:
             continue
-        command = Command.STOP if last else decision.command
-        wanted = f"snapshot {attended + 1} of {len(snapshots)}: {route.snapshots[attended].command.word}"
+        command, picture, wanted = Command.STOP if last else decision.command, 0 * moment.colour, "the oracle"
+        if snapshots:
+            picture = decode_picture(snapshots[attended].image, "a snapshot")
+            wanted = f"snapshot {attended + 1} of {len(snapshots)}: {snapshots[attended].command.word}"
+        ending = outcome.value if last else f"{step * CONTROL_PERIOD:.0f} s"
         columns = (
             _titled(_panel(moment.colour), "camera", command.name, _COLOURS[command]),
-            _titled(snapshots[attended], wanted, f"match {decision.confidence:.0%}"),
-            _titled(
-                plan.with_robot(moment),
-                "unknown to the robot",
-                outcome.value if last else f"{step * CONTROL_PERIOD:.0f} s",
-            ),
+            _titled(_panel(picture), wanted, f"match {decision.confidence:.0%}"),
+            _titled(plan.with_robot(moment), "unknown to the robot", ending),
         )
-        frames.append(Image.fromarray(np.hstack(columns)).quantize(method=Image.Quantize.FASTOCTREE))
-    try:
-        durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
-        frames[0].save(path, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
-    except OSError as error:
-        raise SnapNavError(f"cannot write {path}: {error.strerror}") from None
+        yield Image.fromarray(np.hstack(columns))
 
 
 class _Plan:
@@ -80,6 +94,8 @@ class _Plan:
                 cv2.fillConvexPoly(
                     self._picture, outline, _WALL if box.top >= scenario.world.room.height else _FURNITURE
                 )
+        route = np.array([self._pixel(complex(x, y)) for x, y in waypoints])
+        cv2.polylines(self._picture, [route], False, _FURNITURE, 1, cv2.LINE_AA)
         goal = self._pixel(complex(*waypoints[-1]))
         cv2.circle(self._picture, goal, round(GOAL_RADIUS * self._scale), _COLOURS[Command.STOP], 1, cv2.LINE_AA)
 

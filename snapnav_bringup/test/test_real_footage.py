@@ -7,7 +7,8 @@ import pytest
 from rig import COLOUR, ODOM, until
 from sensor_msgs.msg import Image
 
-from snapnav_commander.commander import Commander, encode_route
+from snapnav_commander.commander import Commander
+from snapnav_commander.encoded_route import encode_route
 from snapnav_commander.matcher import Matcher, load_model
 from snapnav_commander.recordings import open_folder
 from snapnav_commander.replay import replay

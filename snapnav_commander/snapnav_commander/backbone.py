@@ -25,7 +25,7 @@ def load_backbone(name: str, folder: Path | None = None) -> dict[str, NDArray[np
                 *block, convolution, _ = key.split(".")
                 norm = ".".join((*block, _NORMS[convolution]))
                 scale = tensors[f"{norm}.weight"] / np.sqrt(tensors[f"{norm}.running_var"] + np.float32(1e-5))
-                layer = "backbone." + key.removesuffix(".weight").removesuffix(".0")
+                layer = "encoder.backbone." + key.removesuffix(".weight").removesuffix(".0")
                 folded[f"{layer}.weight"] = weight * scale[:, None, None, None]
                 folded[f"{layer}.bias"] = tensors[f"{norm}.bias"] - scale * tensors[f"{norm}.running_mean"]
     except (OSError, SafetensorError, KeyError) as error:

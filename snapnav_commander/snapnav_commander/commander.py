@@ -1,30 +1,30 @@
 """The commander: finds a route's snapshots in order, and says what to do and when."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from snapnav_commander.matcher import Floats, Matcher
+from snapnav_commander.encoded_route import EncodedRoute
+from snapnav_commander.matcher import Comparison, Matcher
+from snapnav_commander.order import Order
+from snapnav_commander.recovery import NearMisses
 from snapnav_commander.start_search import StartSearch
-from snapnav_common.camera import Camera, Colour
-from snapnav_common.command import TURN_WINDOW, Cause, Command
-from snapnav_common.errors import SnapNavError
-from snapnav_common.model import ModelError
+from snapnav_common.camera import Colour
+from snapnav_common.command import Aim, Cause, Command, Sighting
 from snapnav_common.motion import Pose
-from snapnav_common.pictures import camera_of, decode_picture
-from snapnav_common.route import LONGEST_SIDE, Route, RouteError
 from snapnav_common.settings import Settings, live
 
 _REACHED = 0.5
 _SKIPPED_TO = 0.99
 """The snapshot after next is only attended to when it is all but certain."""
 
-_SHORTEST_TURN_COMMAND = 0.3
-_TURN_SECONDS_WITHOUT_ODOMETRY = 2.0
-_BRAKING_DISTANCE = 0.1
-_NEW_VIEW = (0.035, 0.05)
+_CORRIDOR_WIDTH, _MOST_CORRECTED = 1.5, 0.5
+"""Pictures give lengths in corridor widths. In metres: what one is taken to be, and how far that may move a place."""
+
+_IN_SIGHT, _SIGHTING_LASTS = 0.8, 0.3
+_HELD_UP_S, _HEADWAY = 1.0, 0.15
+_NEW_VIEW = (0.1, 0.15)
 """A frame is worth looking at after this much travel or turning; so the evidence comes at the pace it did in
 training."""
 
@@ -40,23 +40,16 @@ class CommanderSettings(Settings):
     """Seconds to wait for colour frames, or for a controller to appear, before the goal ends."""
 
 
-@dataclass(frozen=True)
-class EncodedRoute:
-    """`features` has a row for each snapshot. `share` is how much of the camera's view the snapshots show."""
-
-    route: Route
-    features: Floats
-    start: Floats | None
-    share: float = 1.0
-    resume_from: int | None = None
-
-
 class Observation(NamedTuple):
-    """`colour` is None between frames. Recorded footage has no `odometry`, and then a command is given at once."""
+    """`colour` is None between frames. Recorded footage has no `odometry`, and then a command is given at once.
+
+    `obstructed` is the controller's word that something stands in the robot's way.
+    """
 
     time: float
     colour: Colour | None
     odometry: Pose | None = None
+    obstructed: bool = False
 
 
 class Decision(NamedTuple):
@@ -70,51 +63,7 @@ class Decision(NamedTuple):
     on_the_spot: bool = False
     ended: Cause | None = None
     message: str = ""
-
-
-class _Order(NamedTuple):
-    """A recognised snapshot's command, and where its junction or stopping place is on the odometer."""
-
-    command: Command
-    due_at: float
-    given_at: float
-    time: float
-
-
-def encode_route(
-    matcher: Matcher, route: Route, camera: Camera | None = None, resume_from: int | None = None
-) -> EncodedRoute:
-    """Run once per goal, and on another thread than `Commander.step` if need be.
-
-    A wider lens looks like a place farther back. So where the robot's `camera` is known and photos name their lens, all
-    views are cropped to the narrowest. `resume_from` begins with that snapshot, from anywhere on the leg before it.
-    """
-    if resume_from is not None and resume_from >= len(route.snapshots):
-        raise RouteError(f"cannot resume from snapshot {resume_from}: they run from 0 to {len(route.snapshots) - 1}")
-    pictures = [
-        (snapshot.image, f"the picture of {route.title(index)}") for index, snapshot in enumerate(route.snapshots)
-    ]
-    pictures += [(route.start, "the start picture")] if route.start and resume_from is None else []
-    try:
-        spans = [1.0] * (len(pictures) + 1)
-        if camera:
-            spans = [matcher.span(lens or camera) for lens in (*(camera_of(*picture) for picture in pictures), camera)]
-        features = [
-            matcher.encode(decode_picture(*picture, LONGEST_SIDE), min(spans) / span)
-            for picture, span in zip(pictures, spans, strict=False)
-        ]
-    except ModelError:
-        raise
-    except SnapNavError as error:
-        raise RouteError(str(error)) from None
-    count = len(route.snapshots)
-    return EncodedRoute(
-        route,
-        np.stack(features[:count]),
-        features[-1] if features[count:] else None,
-        min(spans) / spans[-1],
-        resume_from,
-    )
+    aim: Aim = Aim()
 
 
 class Commander:
@@ -127,12 +76,14 @@ class Commander:
 
     def reset(self) -> None:
         self.next_snapshot = self.attended = self._encoded.resume_from or 0
-        self._state, self._confidence = self._matcher.blank_state(), 0.0
         self._search = StartSearch() if self._encoded.start is not None else None
-        self._order: _Order | None = None
+        self._order: Order | None = None
         self._odometry: Pose | None = None
-        self._odometer = self._leg_began = 0.0
+        self._odometer = self._confidence = 0.0
+        self._held_up: tuple[float, float] | None = None
+        self._sighted: tuple[Pose, Sighting, float] | None = None
         self._looked: tuple[float, Pose | None] = (-math.inf, None)
+        self._begin_leg(0.0)
 
     def wants_frame(self, time: float, odometry: Pose | None) -> bool:
         """Whether a frame now would be looked at, so that a caller need not decode the others."""
@@ -144,9 +95,10 @@ class Commander:
         return odometry.moved_from(where, *_NEW_VIEW)
 
     def step(self, observation: Observation) -> Decision:
-        time, colour, odometry = observation
-        self._advance(odometry)
-        fired = None
+        time, colour, odometry, _ = observation
+        held_up_s, fired = self._advance(observation), None
+        if self._search and odometry is not None:
+            self._search.turn(odometry.yaw)
         if colour is not None and self.wants_frame(time, odometry):
             self._looked = (time, odometry)
             if self._search:
@@ -154,70 +106,106 @@ class Commander:
             # Footage cannot turn on the spot, and may begin past the start.
             if (not self._search or odometry is None) and not self._before_junction():
                 fired = self._seek_snapshot(colour, time)
+        if self._search and not self._search.command:
+            self._search = None
+        if self._misses and (place := self._misses.best(self._odometer, held_up_s)) is not None:
+            fired = self._fire(self.next_snapshot, place, time)
 
-        spin = self._search.command if self._search else None
-        decision = Decision(spin or self._command(time), self.next_snapshot, self._confidence, fired, bool(spin))
-        if decision.command is Command.STOP:
+        spin, odometer = self._search.command if self._search else None, self._odometry and self._odometer
+        command = spin or (
+            self._order.command(odometer, time, held_up_s > _HELD_UP_S) if self._order else Command.FORWARD
+        )
+        decision = Decision(command, self.next_snapshot, self._confidence, fired, bool(spin))
+        if command is Command.STOP:
             return decision._replace(ended=Cause.NONE)
         if message := self._why_lost():
             return decision._replace(command=Command.STOP, on_the_spot=False, ended=Cause.LOST, message=message)
-        return decision
+        return decision if spin else decision._replace(aim=self._aim(command))
 
-    def _advance(self, odometry: Pose | None) -> None:
+    def _advance(self, observation: Observation) -> float:
+        """Add to the odometer, and return for how many seconds the robot has been held up."""
+        time, _, odometry, obstructed = observation
         if odometry is not None and self._odometry is not None:
             self._odometer += odometry.relative_to(self._odometry).x
         self._odometry = odometry or self._odometry
+        if self._held_up and self._odometer > self._held_up[1] + _HEADWAY:
+            self._held_up = None
+        if not obstructed:
+            return 0.0
+        self._held_up = self._held_up or (time, self._odometer)
+        return time - self._held_up[0]
+
+    def _begin_leg(self, place: float) -> None:
+        self._state, self._leg_began, self._misses = self._matcher.blank_state(), place, None
+        if self.next_snapshot < len(self.route.snapshots):
+            snapshot, whole = self.route.snapshots[self.next_snapshot], self.next_snapshot != self._encoded.resume_from
+            self._misses = NearMisses(snapshot, place + snapshot.leg if snapshot.leg and whole else None)
 
     def _before_junction(self) -> bool:
         """The next snapshot lies beyond the last one's junction, so whatever resembles it before there is not it."""
-        return self._order is not None and self._odometry is not None and self._odometer < self._order.due_at
+        order = self._order
+        return order is not None and self._odometry is not None and self._odometer < order.junction + order.driven_back
 
     def _seek_start(self, search: StartSearch, colour: Colour) -> None:
         assert self._encoded.start is not None
-        seen = self._matcher.compare(
-            colour,
-            np.stack([self._encoded.start] * self._matcher.slots),
-            self._matcher.blank_state(),
-            self._encoded.share,
-        )
+        start = np.stack([self._encoded.start] * self._matcher.slots)
+        seen = self._matcher.compare(colour, start, self._matcher.blank_state(), self._encoded.share)
         self._confidence = float(seen.match[0])
-        search.see(self._confidence, float(seen.heading[0]), self._odometry.yaw if self._odometry else None)
-        self._search = search if search.command else None
+        search.see(self._confidence, float(seen.heading[0]))
+        self._sight(seen, 0)
 
     def _seek_snapshot(self, colour: Colour, time: float) -> int | None:
         """Hard attention (the paper's equation 2) over the next snapshots in route order; only the winner may fire."""
         slots = np.arange(self._matcher.slots)
         candidates = np.minimum(self.next_snapshot + slots, len(self.route.snapshots) - 1)
         seen = self._matcher.compare(colour, self._encoded.features[candidates], self._state, self._encoded.share)
-        sure = seen.reached >= np.where(slots == 0, _REACHED, _SKIPPED_TO)
+        sure = (seen.reached >= _REACHED) & ((slots == 0) | (np.minimum(seen.reached, seen.match) >= _SKIPPED_TO))
         slot = int(sure.argmax())
         self._state, self.attended, self._confidence = seen.state, int(candidates[slot]), float(seen.match[slot])
-        snapshot = self.route.snapshots[self.attended]
+        self._sight(seen, slot)
         expected = sum(passed.leg or 0 for passed in self.route.snapshots[self.next_snapshot : self.attended + 1])
         whole_leg = self._odometry is not None and self.next_snapshot != self._encoded.resume_from
-        if whole_leg and self._odometer - self._leg_began < expected / 2 - 1:
-            self._state[slot] = 0  # far too soon by the route's own distances: a look-alike
-            return None
-        if not sure[slot]:
-            return None
-        self._order = _Order(snapshot.command, self._odometer + snapshot.distance, self._odometer, time)
-        self.next_snapshot, self._leg_began, self._search = self.attended + 1, self._odometer, None
-        self._state = self._matcher.blank_state()
-        return self.attended
+        if whole_leg and self._odometer - self._leg_began < 0.8 * expected - 1.2:
+            return None  # too soon by the route's own distances: a look-alike
+        place = self._odometer - float(
+            np.clip(seen.distance[slot] * _CORRIDOR_WIDTH, -_MOST_CORRECTED, _MOST_CORRECTED)
+        )
+        if sure[slot]:
+            return self._fire(self.attended, place, time)
+        if self._misses and self._odometry is not None:
+            self._misses.note(self._confidence, place)
+        return None
 
-    def _command(self, time: float) -> Command:
-        if (order := self._order) is None:
-            return Command.FORWARD
-        to_go = order.due_at - self._odometer
-        if order.command is Command.STOP:
-            due = self._odometry is None or to_go <= _BRAKING_DISTANCE
-        elif self._odometry is None:
-            due = time - order.time < _TURN_SECONDS_WITHOUT_ODOMETRY
-        else:
-            due = to_go <= TURN_WINDOW[0] and (
-                to_go >= TURN_WINDOW[1] or self._odometer - order.given_at < _SHORTEST_TURN_COMMAND
+    def _fire(self, index: int, place: float, time: float) -> int:
+        self._order = Order(self.route.snapshots[index], place, self._odometer, time)
+        self.next_snapshot, self._search, self._held_up = index + 1, None, None
+        self._sighted = self._sighted if self._order.snapshot.command is Command.STOP else None
+        self._begin_leg(place + self._order.driven_back)
+        return index
+
+    def _sight(self, seen: Comparison, slot: int) -> None:
+        """Note where the picture seems to have been taken."""
+        if self._odometry is not None and seen.overlap[slot] > _IN_SIGHT:
+            yaw_error, y_error = seen.errors[slot].tolist()
+            x, y, y_error = (
+                _CORRIDOR_WIDTH * float(part) for part in (-seen.distance[slot], seen.aside[slot], y_error)
             )
-        return order.command if due else Command.FORWARD
+            self._sighted = (
+                self._odometry,
+                Sighting(x, y, -float(seen.heading[slot]), y_error, yaw_error),
+                self._odometer,
+            )
+
+    def _aim(self, command: Command) -> Aim:
+        if self._odometry is None:
+            return Aim()
+        if self._order and command is not Command.FORWARD:
+            return self._order.aim(self._odometer)
+        if self._sighted is None or self._odometer > self._sighted[2] + _SIGHTING_LASTS:
+            return Aim()
+        origin, sighting, _ = self._sighted
+        x, y, yaw = origin.then(Pose(*sighting[:3])).relative_to(self._odometry)
+        return Aim(sighting=sighting._replace(x=x, y=y, yaw=yaw))
 
     def _why_lost(self) -> str:
         if self._search:

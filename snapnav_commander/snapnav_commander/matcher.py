@@ -13,7 +13,7 @@ from snapnav_common.camera import Camera, Colour
 from snapnav_common.model import Contract, Device, Model, ModelError
 
 DEFAULT_MODEL = Path(__file__).parent / "models" / "commander.onnx"
-OUTPUTS = ("features", "reached", "match", "distance", "heading", "next_state")
+OUTPUTS = ("features", "reached", "match", "overlap", "distance", "heading", "aside", "errors", "next_state")
 
 Floats = NDArray[np.float32]
 
@@ -30,15 +30,20 @@ class CommanderContract(Contract):
 class Comparison(NamedTuple):
     """Each has one entry per slot.
 
-    `reached`: the probability, from all frames so far, that the robot has come to where the snapshot was taken.
-    `match`: the probability, from this frame alone, that it is near there. `distance`: how far past it is, in corridor
-    widths. `heading`: how far left of the snapshot's direction it looks, in radians.
+    `reached`: from all frames so far, over 0.5 when the robot has come to where the snapshot was taken. `match` and
+    `overlap`: the probabilities, from this frame alone, that it is near there and that it looks the same way down the
+    same stretch. `distance`: how far past the place it is, and `aside`: how far to its left the place is, both in corridor
+    widths. `heading`: how far left of the snapshot's direction it looks, in radians. `errors` (slots, 2): those to expect
+    of `heading` and `aside`.
     """
 
     reached: Floats
     match: Floats
+    overlap: Floats
     distance: Floats
     heading: Floats
+    aside: Floats
+    errors: Floats
     state: Floats
 
 

@@ -15,6 +15,7 @@ class Report(NamedTuple):
     time: float
     message: str = ""
     failure: Cause | None = None
+    obstructed: bool = False
 
 
 class Mission:
@@ -28,8 +29,9 @@ class Mission:
 
     def step(self, observation: Observation, camera_problem: str) -> Decision:
         time, patience = observation.time, self.commander.settings.patience
+        obstructed = self.report is not None and self.report.obstructed
         try:
-            self.decision = self.commander.step(observation)
+            self.decision = self.commander.step(observation._replace(obstructed=obstructed))
         except ModelError as error:
             return self.end(Cause.MODEL, str(error))
         self._has_seen |= observation.colour is not None

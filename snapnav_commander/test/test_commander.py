@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 import pytest
 
-from snapnav_commander.commander import Commander, CommanderSettings, EncodedRoute, Observation
+from snapnav_commander.commander import Commander, CommanderSettings, Observation
+from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_commander.matcher import Comparison
 from snapnav_commander.mission import Mission, Report
 from snapnav_commander.replay import replay

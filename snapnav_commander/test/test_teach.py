@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from snapnav_commander.commander import encode_route
+from snapnav_commander.encoded_route import encode_route
 from snapnav_commander.matcher import Matcher, load_model
 from snapnav_commander.recordings import Frames, Recording, open_folder
 from snapnav_commander.teaching.labelling import NEAREST, label

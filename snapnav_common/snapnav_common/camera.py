@@ -57,6 +57,11 @@ class Camera:
         return (np.arange(self.width) - self.cx) / self.fx, (np.arange(self.height) - self.cy) / self.fy
 
 
+def pitch_for_floor(camera: Camera, height: float, nearest: float) -> float:
+    """How far a camera at this height must look down for the floor to show from `nearest` metres ahead."""
+    return math.atan2(height, nearest) - math.atan2(camera.height - 0.5 - camera.cy, camera.fy)
+
+
 def resample_depth(depth: Depth, source: Camera, view: Camera) -> Depth:
     """`depth` as `view` would see it from the same spot, with 0 where nothing was measured.
 

@@ -1,6 +1,7 @@
 """What the commander tells the controller, and why a goal ends. The values are those of snapnav_msgs."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class Command(IntEnum):
@@ -13,6 +14,26 @@ class Command(IntEnum):
     def word(self) -> str:
         """The command as route files and reports spell it."""
         return self.name.lower()
+
+
+class Sighting(NamedTuple):
+    """Where the next snapshot was taken, as one frame suggests: `x` ahead and `y` to the left in rough metres, facing
+    `yaw`. `y_error` and `yaw_error` are the expected errors."""
+
+    x: float
+    y: float
+    yaw: float
+    y_error: float
+    yaw_error: float
+
+
+class Aim(NamedTuple):
+    """What a commander may add to a command. With a turn, `junction` is how many metres ahead that is, and `angle` its
+    size in radians."""
+
+    junction: float | None = None
+    angle: float | None = None
+    sighting: Sighting | None = None
 
 
 class Cause(IntEnum):

@@ -35,6 +35,10 @@ class Pose(NamedTuple):
         """Whether it is farther than either of these from the other pose."""
         return self.distance_to(other) > metres or abs(math.remainder(self.yaw - other.yaw, math.tau)) > radians
 
+    @property
+    def point(self) -> complex:
+        return complex(self.x, self.y)
+
     def then(self, change: "Pose") -> "Pose":
         """The pose after a `change` that is given in this pose's frame."""
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)

@@ -14,6 +14,7 @@ LONGEST_SIDE = 640
 COMMANDS = {command.word: command for command in (Command.LEFT, Command.RIGHT, Command.STOP)}
 DEFAULT_AHEAD = 1.0
 _MAX_AHEAD, _MAX_LEG = 20.0, 1000.0
+_LEAST_ANGLE, _MAX_ANGLE = 10, 360
 
 
 class RouteError(SnapNavError):
@@ -22,13 +23,15 @@ class RouteError(SnapNavError):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`image` holds a picture file's bytes. `ahead` and `leg` are in metres, and None where they were not given."""
+    """`image` holds a picture file's bytes. `ahead` and `leg` are in metres, and the turn's `angle` in degrees. Each
+    is None where it was not given."""
 
     image: bytes
     command: Command
     label: str = ""
     ahead: float | None = None
     leg: float | None = None
+    angle: float | None = None
 
     def __post_init__(self) -> None:
         if self.command not in COMMANDS.values():
@@ -37,6 +40,10 @@ class Snapshot:
             raise RouteError(f"ahead is {self.ahead:g}: it must be from 0 to {_MAX_AHEAD:g} metres")
         if self.leg is not None and not (math.isfinite(self.leg) and 0 < self.leg <= _MAX_LEG):
             raise RouteError(f"leg is {self.leg:g}: it must be over 0 and at most {_MAX_LEG:g} metres")
+        if self.angle is not None and self.command is Command.STOP:
+            raise RouteError("a stop has no angle")
+        if self.angle is not None and not _LEAST_ANGLE <= self.angle <= _MAX_ANGLE:
+            raise RouteError(f"angle is {self.angle:g}: it must be from {_LEAST_ANGLE} to {_MAX_ANGLE} degrees")
 
     @property
     def distance(self) -> float:

@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 
 _MAX_FILE_BYTES = 256_000
 _ROUTE_KEYS = ("version", "name", "start", "snapshots")
-_SNAPSHOT_KEYS = ("image", "command", "label", "ahead", "leg")
+_SNAPSHOT_KEYS = ("image", "command", "label", "ahead", "leg", "angle")
 
 
 def load_route(path: Path) -> Route:
@@ -104,7 +104,7 @@ def save_route(route: Route, folder: Path) -> None:
     entries = []
     for number, snapshot in enumerate(route.snapshots, 1):
         pictures[name := f"{number:02}.jpg"] = snapshot.image
-        values = (name, snapshot.command.word, snapshot.label or None, snapshot.ahead, snapshot.leg)
+        values = (name, snapshot.command.word, snapshot.label or None, snapshot.ahead, snapshot.leg, snapshot.angle)
         entries.append({key: value for key, value in zip(_SNAPSHOT_KEYS, values, strict=True) if value is not None})
     document = {
         "version": FORMAT_VERSION,
@@ -146,10 +146,10 @@ def _read_snapshot(entry: yaml.Node, folder: Path) -> Snapshot:
     if (word := _text(fields["command"])).lower() not in COMMANDS:
         raise _error(fields["command"], f"the command is {word!r}: it must be left, right or stop")
     label = _text(fields["label"]) if "label" in fields else ""
-    ahead, leg = (_number(fields[key]) if key in fields else None for key in ("ahead", "leg"))
+    numbers = [_number(fields[key]) if key in fields else None for key in ("ahead", "leg", "angle")]
     image = _picture(fields["image"], folder)
     with _at(entry):
-        return Snapshot(image, COMMANDS[word.lower()], label, ahead, leg)
+        return Snapshot(image, COMMANDS[word.lower()], label, *numbers)
 
 
 def _fields(node: yaml.Node, keys: tuple[str, ...]) -> dict[str, yaml.Node]:

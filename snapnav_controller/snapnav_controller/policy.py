@@ -11,7 +11,7 @@ from snapnav_common.command import Command
 from snapnav_common.model import Contract, Device, Model, ModelError
 from snapnav_common.motion import PAPER_ACTIONS, STILL, Velocity
 
-DEFAULT_MODEL = Path(__file__).parent / "models" / "controller.onnx"
+DRQN_MODEL = Path(__file__).parent / "models" / "drqn.onnx"
 OUTPUTS = ("values", "next_state")
 
 
@@ -25,7 +25,7 @@ class ControllerContract(Contract):
     actions: tuple[Velocity, ...] = Field(PAPER_ACTIONS, min_length=1)
 
 
-def load_model(path: Path = DEFAULT_MODEL, device: Device = Device.AUTO) -> Model[ControllerContract]:
+def load_model(path: Path = DRQN_MODEL, device: Device = Device.AUTO) -> Model[ControllerContract]:
     return Model(path, ControllerContract, device)
 
 

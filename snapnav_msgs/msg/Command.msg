@@ -14,3 +14,12 @@ uint32 goal
 
 # With LEFT or RIGHT: turn on the spot now, and not at the next junction.
 bool on_the_spot
+
+# With LEFT or RIGHT: metres ahead to the junction, negative once past it. Empty means 0.5 m past where the command ends.
+float32[<=1] junction
+
+# With LEFT or RIGHT: the size of the turn in radians. 0 means unknown.
+float32 angle
+
+# With FORWARD: something to steer by where there are no walls.
+Sighting[<=1] sighting

@@ -19,6 +19,9 @@ uint16 error_code
 # Why it is not driving.
 string message
 
+# It is WAITING for something in its way, and not for a sensor.
+bool obstructed
+
 # Set in the one status that follows a new emergency stop or hazard. It ends every goal sent so far, even one that the
 # controller has not heard of yet, which would otherwise set off by itself.
 bool new_alarm

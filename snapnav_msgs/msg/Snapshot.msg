@@ -13,3 +13,6 @@ float32[<=1] ahead
 
 # Metres driven since the last snapshot: a hint, and a bound for being lost. 0 means unknown.
 float32 leg
+
+# The size of the turn in radians: a hint. 0 means unknown, which is taken as about a right angle.
+float32 angle

@@ -10,6 +10,7 @@ from snapnav_sim.kernel import Floats
 from snapnav_sim.progress import Progress
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import Scenario
+from snapnav_sim.world import PATH_SPACING
 
 _WANDER_MEMORY = 0.9
 
@@ -23,18 +24,25 @@ class Drive:
     along: Floats
 
 
-def demonstrate(simulator: Simulator, scenario: Scenario, seed: int, wander: float = 0.07) -> Drive:
-    """Drive a one-robot simulator from the course's start to its goal. `wander` is the error in aim, in radians."""
+def demonstrate(
+    simulator: Simulator, scenario: Scenario, seed: int, wander: float = 0.07, part: tuple[float, float] = (0, math.inf)
+) -> Drive:
+    """Drive a one-robot simulator along the course, or the `part` between two distances along it.
+
+    `wander` is the error in aim, in radians.
+    """
     course, rng = scenario.course, np.random.default_rng(seed)
-    start = Pose(*(np.array(course.start) + rng.uniform(-1, 1, 3) * (0.05, 0.05, wander)).tolist())
-    simulator.place(0, scenario.world, start, seed)
+    first, end = round(max(part[0], 0) / PATH_SPACING), min(part[1], course.length)
+    (x, y), (dx, dy) = course.path[first], course.path[first + 1] - course.path[first]
+    start = np.array((x, y, math.atan2(dy, dx))) + rng.uniform(-1, 1, 3) * (0.05, 0.05, wander)
+    simulator.place(0, scenario.world, Pose(*start.tolist()), seed)
     progress = Progress(1)
-    progress.start(0, course, simulator.poses[0])
+    progress.start(0, course, simulator.poses[0], along=first * PATH_SPACING)
     speed, error = MAX_SPEED * rng.uniform(0.8, 1), 0.0
     steps = []
     while True:
         steps.append((*simulator.poses[0], *simulator.odometry[0], progress.along[0]))
-        if progress.along[0] >= course.length - 0.03 or simulator.contact[0]:
+        if progress.along[0] >= end - 0.03 or simulator.contact[0]:
             table = np.array(steps)
             return Drive(table[:, :3], table[:, 3:6], table[:, 6])
         error = _WANDER_MEMORY * error + math.sqrt(1 - _WANDER_MEMORY**2) * rng.normal(0, wander)

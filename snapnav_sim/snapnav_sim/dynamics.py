@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_common.motion import HEIGHT, MAX_ACCELERATION, MAX_SPEED, MAX_TURN_ACCELERATION, MAX_TURN_RATE, RADIUS
+from snapnav_common.motion import HEIGHT, MAX_ACCELERATION, MAX_TURN_ACCELERATION, MAX_TURN_RATE, RADIUS
 from snapnav_sim.kernel import BOTTOM, COS, HALF_LENGTH, HALF_WIDTH, SIN, Floats, X, Y, kernel
 
 ODOMETRY_BIAS = (0.03, 0.05)
@@ -42,6 +42,7 @@ def clearances(boxes: Floats, counts: NDArray[np.int64], poses: Floats, ahead: f
 @kernel
 def drive(
     seconds: float,
+    top_speed: float,
     wanted: Floats,
     boxes: Floats,
     counts: NDArray[np.int64],
@@ -57,7 +58,7 @@ def drive(
     dt = seconds / _SUBSTEPS
     for i in range(len(poses)):
         draws, own = noise[noise_at[i] :], boxes[i, : counts[i]]
-        linear = min(max(wanted[i, 0], -MAX_SPEED), MAX_SPEED)
+        linear = min(max(wanted[i, 0], -top_speed), top_speed)
         angular = min(max(wanted[i, 1], -MAX_TURN_RATE), MAX_TURN_RATE)
         gap = 0.0
         for _ in range(_SUBSTEPS):

@@ -16,7 +16,7 @@ from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED, MAX_TURN_RATE, PAPER_ACTIONS, Velocity
 from snapnav_sim.bystanders import Bystanders
 from snapnav_sim.progress import Progress
-from snapnav_sim.simulator import Simulator
+from snapnav_sim.simulator import Mount, Simulator
 from snapnav_sim.suites import suite_named
 from snapnav_sim.textures import Textures
 from snapnav_sim.world import Corner, Split
@@ -109,7 +109,7 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
             # Moving the principal point stands in for a small pitch.
             camera = dataclasses.replace(camera, cy=camera.cy - camera.fy * rng.uniform(-0.04, height / 2.5))
         world = self.bystanders.populate(robot, scenario, rng, chance=0.6 if self._randomise else 0)
-        self.simulator.place(robot, world, scenario.start, scenario.noise_seed, camera, height)
+        self.simulator.place(robot, world, scenario.start, scenario.noise_seed, camera, Mount(height))
         windows = [self._imperfect_window(corner) for corner in scenario.course.corners] if self._randomise else None
         self.progress.start(robot, scenario.course, self.simulator.poses[robot], windows)
         self._steps_left[robot] = scenario.step_limit

@@ -66,11 +66,11 @@ def draw_floor_plan(rng: random.Random, longest_leg: int) -> FloorPlan:
 
 def draw_hallway(rng: random.Random) -> FloorPlan:
     """One straight corridor of 12 to 24 cells, with side corridors and open areas."""
-    length = rng.randint(12, 24)
+    length, openness = rng.randint(12, 24), rng.uniform(0.1, 1.1)
     plan = FloorPlan([complex(x, 3) for x in range(length)], [], columns=length + 1, rows=7)
     plan.free.update(plan.route)
     for index in range(1, length):
-        side, chance = rng.choice((1j, -1j)), rng.random()
+        side, chance = rng.choice((1j, -1j)), rng.random() / openness
         if chance < 0.3:
             depth = rng.randint(1, 3)
             for wide in range(index, min(length, index + (1 if chance < 0.22 else rng.randint(2, 4)))):

@@ -15,8 +15,8 @@ from snapnav_sim.world import PATH_SPACING, Course
 CRASH_REWARD = -1.0
 REACH_REWARD = 1.0
 
-_SEARCH = 12
-"""The nearest path point is sought this many points either side of the last, so that a nearby leg is never taken for
+_SEARCH = 12, 40
+"""The nearest path point is sought this many points before and after the last, so that a nearby leg is never taken for
 it."""
 
 _STOPPING_DISTANCE = 0.1
@@ -37,7 +37,12 @@ class Progress:
         self._positions, self._goals = np.zeros((2, robots, 2))
 
     def start(
-        self, robot: int, course: Course, position: Floats, windows: Sequence[tuple[float, float]] | None = None
+        self,
+        robot: int,
+        course: Course,
+        position: Floats,
+        windows: Sequence[tuple[float, float]] | None = None,
+        along: float = 0.0,
     ) -> None:
         """`windows` replaces TURN_WINDOW corner by corner, to imitate a commander that is early, late or silent."""
         self._paths = with_room_for(len(course.path), self._paths)
@@ -55,7 +60,8 @@ class Progress:
             course.waypoints[-1],
         )
         self._positions[robot] = position[:2]
-        self.along[robot] = self.astray[robot] = self.gain[robot] = self._nearest[robot] = 0
+        self.along[robot], self._nearest[robot] = along, round(along / PATH_SPACING)
+        self.astray[robot] = self.gain[robot] = 0
 
     def update(self, poses: Floats) -> None:
         target = self._next_target()[:, :2]
@@ -104,7 +110,7 @@ def _find_nearest(
 ) -> None:
     for i in range(len(positions)):
         best = _NEVER
-        for k in range(max(nearest[i] - _SEARCH, 0), min(nearest[i] + _SEARCH + 1, sizes[i])):
+        for k in range(max(nearest[i] - _SEARCH[0], 0), min(nearest[i] + _SEARCH[1] + 1, sizes[i])):
             squared = (paths[i, k, 0] - positions[i, 0]) ** 2 + (paths[i, k, 1] - positions[i, 1]) ** 2
             if squared < best:
                 best, nearest[i] = squared, k

@@ -1,5 +1,6 @@
 """The RGB-D renderer: a level pinhole camera among upright boxes, one ray in the floor plane per picture column.
 
+A pitched camera's picture is resampled from a larger level one.
 Working pictures are (width, height), so that the span a box covers in a column is contiguous.
 """
 
@@ -20,6 +21,7 @@ _END, _SIDE, _FLAT = range(3)
 _NEAR, _FAR = 0.01, 1000.0
 _MIN_RANGE, _MAX_RANGE = KINECT_RANGE
 _HOLE_SHARE_SIGMAS = 2.3
+_FINER = 1.25
 _LEVEL_STARTS = np.cumsum([0] + [(SIZE >> level) ** 2 for level in range(LEVELS)])
 
 
@@ -40,16 +42,20 @@ def render(
 ) -> None:
     """Fill `depth` (robots, height, width) and, unless it is empty, `colour` (robots, height, width, 3).
 
-    `cameras` is (robots, 5): fx, fy, cx, cy and the height above the floor. A robot reads unit normal `noise` from
+    `cameras` is (robots, 6): fx, fy, cx, cy, height and downward pitch. A robot reads unit normal `noise` from
     `noise_at` on; where that is negative its pictures are exact.
     """
     _, height, width = depth.shape
     distance = np.empty((width, height), np.float32)
     surface = np.empty((width, height), np.int32)
     for i in range(first, last):
-        _trace(boxes[i, : counts[i]], rooms[i], poses[i], cameras[i], distance, surface)
-        if len(colour):
-            _shade(boxes[i], rooms[i], poses[i], cameras[i], texels, distance, surface, colour[i])
+        own, picture = boxes[i, : counts[i]], colour[i] if len(colour) else np.empty((0, 0, 3), np.uint8)
+        if cameras[i, 5]:
+            _view_pitched(own, rooms[i], poses[i], cameras[i], texels, distance, picture)
+        else:
+            _trace(own, rooms[i], poses[i], cameras[i, :5], distance, surface)
+            if len(picture):
+                _shade(own, rooms[i], poses[i], cameras[i, :5], texels, distance, surface, picture)
         if noise_at[i] < 0:
             depth[i] = distance.T
             continue
@@ -58,6 +64,45 @@ def render(
             values, grain = colour[i].reshape(-1), noise[noise_at[i] + 1 :]
             for k in range(len(values)):
                 values[k] = min(max(values[k] + np.float32(2) * grain[k] + np.float32(0.5), 0), 255)
+
+
+@kernel
+def _view_pitched(
+    boxes: Floats,
+    room: Floats,
+    pose: Floats,
+    camera: Floats,
+    texels: NDArray[np.uint32],
+    distance: NDArray[np.float32],
+    colour: NDArray[np.uint8],
+) -> None:
+    width, height = distance.shape
+    fx, fy, cx, cy, eye, pitch = camera
+    downs = (np.arange(height) - cy) / fy
+    aheads = math.cos(pitch) - downs * math.sin(pitch)
+    rows = _FINER * fy * (math.sin(pitch) + downs * math.cos(pitch)) / aheads
+    half = _FINER * max(cx, width - 1 - cx) / aheads.min() + 1
+    level = np.array((_FINER * fx, _FINER * fy, half, 1 - rows[0], eye))
+    shape = int(2 * half) + 2, int(rows[-1] - rows[0]) + 4
+    ahead, surface = np.empty(shape, np.float32), np.empty(shape, np.int32)
+    shaded = np.empty((shape[1], shape[0], 3), np.uint8)
+    _trace(boxes, room, pose, level, ahead, surface)
+    if len(colour):
+        _shade(boxes, room, pose, level, texels, ahead, surface, shaded)
+    for row in range(height):
+        y, per_ahead = rows[row] + level[3], 1 / aheads[row]
+        top, near_row, lower = int(y), round(y), y - int(y)
+        # A level surface's distance goes with the row, so the nearest row's can be made exact.
+        exact = (near_row - level[3]) / rows[row] if abs(rows[row]) > 1 else 1.0
+        for column in range(width):
+            x = half + _FINER * (column - cx) * per_ahead
+            left, near_column, right = int(x), int(x + 0.5), x - int(x)
+            flat = surface[near_column, near_row] < 0 or surface[near_column, near_row] & 3 == _FLAT
+            distance[column, row] = ahead[near_column, near_row] * per_ahead * (exact if flat else 1.0)
+            for channel in range(3 if len(colour) else 0):
+                above = shaded[top, left, channel] * (1 - right) + shaded[top, left + 1, channel] * right
+                below = shaded[top + 1, left, channel] * (1 - right) + shaded[top + 1, left + 1, channel] * right
+                colour[row, column, channel] = above * (1 - lower) + below * lower + 0.5
 
 
 @kernel
@@ -208,6 +253,7 @@ def _shade(
                     facing = normal_x * ray_x + normal_y * ray_y
                     level = _level(z * per_fy / (2 * half * (0.3 + abs(facing))))
                     if upright:
+                        u = u if (facing < 0) == (hit & 3 == _END) else 1 - u  # no face shows it mirrored
                         light *= 0.85 - math.copysign(0.15, facing) * (normal_x * light_x + normal_y * light_y)
                         per_metre = 1 / (box[TOP] - box[BOTTOM])
                         v_at_horizon, v_per_row = (box[TOP] - eye) * per_metre, z * per_fy * per_metre

@@ -3,21 +3,30 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snapnav_common.camera import Camera
 from snapnav_common.errors import SnapNavError
-from snapnav_common.motion import CAMERA_HEIGHT, CONTROL_PERIOD, Pose
+from snapnav_common.motion import CAMERA_HEIGHT, CONTROL_PERIOD, MAX_SPEED, Pose
 from snapnav_sim.dynamics import ODOMETRY_BIAS, clearances, drive
 from snapnav_sim.kernel import BOX_COLUMNS, Floats, pack_boxes, with_room_for
 from snapnav_sim.render import render
 from snapnav_sim.textures import Textures
-from snapnav_sim.world import Room, World
+from snapnav_sim.world import Box, Room, World
 
 KINECT = Camera.from_fov(160, 120)
 _NOISE_STARTS = 1 << 18
+_STEEPEST = np.radians(75)
+
+
+class Mount(NamedTuple):
+    """A camera's height above the floor, and how far it looks down."""
+
+    height: float = CAMERA_HEIGHT
+    pitch: float = 0.0
 
 
 @cache
@@ -34,9 +43,15 @@ class Simulator:
     """
 
     def __init__(
-        self, robots: int = 1, camera: Camera = KINECT, textures: Textures | None = None, threads: int = 1
+        self,
+        robots: int = 1,
+        camera: Camera = KINECT,
+        textures: Textures | None = None,
+        threads: int = 1,
+        mount: Mount | None = None,
+        top_speed: float = MAX_SPEED,
     ) -> None:
-        self.camera = camera
+        self.camera, self.mount, self._top_speed = camera, mount or Mount(), top_speed
         self.poses, self.sensed_poses, self.odometry, self.sensed_odometry = np.zeros((4, robots, 3))
         self.velocities, self._bias = np.zeros((2, robots, 2))
         self.contact = np.zeros(robots, np.bool_)
@@ -45,7 +60,7 @@ class Simulator:
         self._boxes = np.zeros((robots, 1, BOX_COLUMNS))
         self._counts = np.zeros(robots, np.int64)
         self._rooms = np.ones((robots, len(Room._fields)))
-        self._cameras = np.ones((robots, 5))
+        self._cameras = np.ones((robots, 6))
         self._noise = _noise(camera.width * camera.height)
         self._noise_states = np.zeros(robots, np.uint64)
         self._shares = list(pairwise(np.linspace(0, robots, min(threads, robots) + 1).astype(int).tolist()))
@@ -58,9 +73,9 @@ class Simulator:
         pose: Pose,
         seed: int,
         camera: Camera | None = None,
-        camera_height: float = CAMERA_HEIGHT,
+        mount: Mount | None = None,
     ) -> None:
-        """Put a robot at rest in a world, with its odometry at the origin. `camera` gives it another lens."""
+        """Put a robot at rest in a world, with its odometry at the origin. `camera` and `mount` may be its own."""
         self._boxes = with_room_for(len(world.boxes), self._boxes)
         self._boxes[robot, : len(world.boxes)] = pack_boxes(world.boxes)
         self._counts[robot] = len(world.boxes)
@@ -69,12 +84,18 @@ class Simulator:
             (box.texture for box in world.boxes), (world.room.floor_texture, world.room.ceiling_texture)
         )
         lens = (camera or self.camera).resized(self.camera.width, self.camera.height)
-        self._cameras[robot] = lens.fx, lens.fy, lens.cx, lens.cy, camera_height
+        mount = mount or self.mount
+        if mount.pitch and max(abs(np.arctan(lens.slopes()[1]) + mount.pitch)) > _STEEPEST:
+            raise SnapNavError(f"a pitched camera may look at most {np.degrees(_STEEPEST):.0f} degrees up or down")
+        self._cameras[robot] = lens.fx, lens.fy, lens.cx, lens.cy, *mount
         rng = np.random.default_rng(seed)
         self._bias[robot] = rng.normal(0, ODOMETRY_BIAS)
         self._noise_states[robot] = rng.integers(1 << 63)
         self.poses[robot] = self.sensed_poses[robot] = pose
         self.odometry[robot] = self.sensed_odometry[robot] = self.velocities[robot] = self.contact[robot] = 0
+
+    def move_last_box(self, robot: int, box: Box) -> None:
+        self._boxes[robot, self._counts[robot] - 1] = pack_boxes([box])
 
     def remove_last_box(self, robot: int) -> None:
         self._counts[robot] -= 1
@@ -88,7 +109,7 @@ class Simulator:
         # Knuth's 64-bit congruential generator, one per robot.
         self._noise_states = self._noise_states * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
         drive(
-            seconds, wanted, self._boxes, self._counts, self._bias, self._noise, self._noise_at(20),
+            seconds, self._top_speed, wanted, self._boxes, self._counts, self._bias, self._noise, self._noise_at(20),
             self.velocities, self.poses, self.odometry, self.contact,
         )  # fmt: skip
 

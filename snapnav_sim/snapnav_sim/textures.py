@@ -1,7 +1,7 @@
 """Numbered textures: drawn from the number alone, or taken from a user's folder."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from enum import IntEnum
 from pathlib import Path
 
@@ -38,9 +38,13 @@ def choose_texture(rng: random.Random, kind: Kind, split: Split) -> int:
 
 
 class Textures:
-    """All textures, each made on first use. `texels` is (textures, texels), packed as 0x00BBGGRR."""
+    """All textures, each made on first use. `texels` is (textures, texels), packed as 0x00BBGGRR.
 
-    def __init__(self, folder: Path | None = None) -> None:
+    Those of the `kinds` come from the `folder`, if there is one.
+    """
+
+    def __init__(self, folder: Path | None = None, kinds: Collection[Kind] = tuple(Kind)) -> None:
+        self._kinds = kinds
         self._files = list_pictures(folder, recursive=True) if folder else []
         if folder and len(self._files) < 2:
             raise SnapNavError(f"{folder} needs at least 2 pictures: some are kept for the benchmark alone")
@@ -51,7 +55,7 @@ class Textures:
         """(SIZE, SIZE, 3)."""
         kind = Kind(number // _PER_KIND)
         rng = np.random.default_rng(number)
-        if self._files:
+        if self._files and kind in self._kinds:
             held_out = number % _HELD_OUT_EVERY == 0
             files = [file for i, file in enumerate(self._files) if (i % _HELD_OUT_EVERY == 0) == held_out]
             picture = read_picture(files[rng.integers(len(files))])
@@ -83,7 +87,7 @@ def _noise(rng: np.random.Generator, columns: int, rows: int) -> Canvas:
 
 
 def _paint(rng: np.random.Generator) -> Canvas:
-    canvas = _fill(_colour(rng, darkest=140, vivid=0.12))
+    canvas = _fill(_colour(rng, darkest=140, vivid=0.12) if rng.random() < 0.8 else _colour(rng, 80, 0.5))
     if rng.random() < 0.7:  # a skirting board or a dado
         canvas[-int(rng.choice([4, 6, 6, 45])) :] = _colour(rng)
     return canvas

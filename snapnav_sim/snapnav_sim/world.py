@@ -5,6 +5,7 @@ primitives, so one description can serve any engine.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -18,6 +19,15 @@ from snapnav_common.command import Command
 from snapnav_common.motion import MAX_SPEED, MAX_TURN_RATE, Pose
 
 PATH_SPACING = 0.05
+
+
+def as_pairs(points: NDArray[np.complexfloating]) -> NDArray[np.float64]:
+    """(n,) of x + iy to (n, 2)."""
+    return np.column_stack((points.real, points.imag))
+
+
+def as_points(pairs: NDArray[np.float64]) -> NDArray[np.complex128]:
+    return np.asarray(pairs[:, 0] + 1j * pairs[:, 1], np.complex128)
 
 
 class Split(Enum):
@@ -81,6 +91,26 @@ class Course:
     path: NDArray[np.float64]
     width: float
     openings_passed: int
+
+    @classmethod
+    def through(
+        cls, points: Sequence[complex], width: float, walled: Sequence[bool] = (), openings: int = 0
+    ) -> "Course":
+        """Straight legs from each of the points, x + iy, to the next."""
+        legs = np.diff(points)
+        ends = np.cumsum(np.abs(legs))
+        beyond = points[-1] + width * legs[-1] / abs(legs[-1])
+        path = np.interp(np.arange(0, ends[-1] + width, PATH_SPACING), (0, *ends, ends[-1] + width), (*points, beyond))
+        corners = tuple(
+            Corner(float(along), Command.LEFT if turn.imag > 0 else Command.RIGHT, one_way)
+            for along, turn, one_way in zip(ends, legs[1:] / legs[:-1], walled or [False] * len(legs), strict=False)
+        )
+        return cls(as_pairs(np.array(points)), corners, as_pairs(path), width, openings)
+
+    def reversed(self) -> "Course":
+        """The way back, with no detours."""
+        walled = [corner.walled for corner in self.corners[::-1]]
+        return self.through(as_points(self.waypoints)[::-1].tolist(), self.width, walled, self.openings_passed)
 
     @cached_property
     def length(self) -> float:

@@ -5,7 +5,7 @@ import pytest
 
 from snapnav_common.camera import Camera
 from snapnav_common.motion import RADIUS, Pose
-from snapnav_sim.simulator import Simulator
+from snapnav_sim.simulator import Mount, Simulator
 from snapnav_sim.suites import paper, varied
 from snapnav_sim.textures import Textures
 from snapnav_sim.world import Box, Room, World
@@ -40,7 +40,7 @@ def test_depth_agrees_with_a_brute_force_ray_tracer(seed):
     scenario, eye = (paper, varied)[seed % 2](seed), 0.2 + 0.2 * seed
     simulator = Simulator(camera=Camera.from_fov(64, 48, (50 + 8 * seed, 45)))
     pose = Pose(*scenario.course.path[60], scenario.start.yaw + 0.3 + seed)
-    simulator.place(0, scenario.world, pose, 0, camera_height=eye)
+    simulator.place(0, scenario.world, pose, 0, mount=Mount(eye))
     expected = brute_force_depth(scenario.world, pose, simulator.camera, eye)
     assert (np.abs(simulator.depth(exact=True)[0] - expected) < 1e-3).mean() > 0.998
 
@@ -48,7 +48,7 @@ def test_depth_agrees_with_a_brute_force_ray_tracer(seed):
 def test_a_texture_stretches_once_over_a_face_and_stands_upright():
     bank = Textures()
     simulator = Simulator(camera=Camera.from_fov(128, 128, (90, 90)), textures=bank)
-    simulator.place(0, World(ROOM, (Box(1.5, 0, 0, 1, 2, 0, 2, 770),)), ORIGIN, 0, camera_height=1.0)
+    simulator.place(0, World(ROOM, (Box(1.5, 0, 0, 1, 2, 0, 2, 770),)), ORIGIN, 0, mount=Mount(1.0))
     seen, texture = simulator.rgbd(exact=True)[0][0], bank.picture(770)
     assert max(np.corrcoef(seen.ravel(), side.ravel())[0, 1] for side in (texture, texture[:, ::-1])) > 0.9
 

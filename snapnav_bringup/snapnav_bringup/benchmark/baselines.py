@@ -1,10 +1,12 @@
 """Policies that do not look where they are going, to put the guard to the test."""
 
 import random
+from collections.abc import Callable
 
 from snapnav_common.camera import Camera, Depth
 from snapnav_common.command import Command
 from snapnav_common.motion import PAPER_ACTIONS, Velocity
+from snapnav_controller.policy_driver import Steering
 
 
 class Forward:
@@ -28,3 +30,7 @@ class Random:
     def step(self, depth: Depth, camera: Camera, command: Command, velocity: Velocity) -> Velocity:
         self._planned = self._planned or [self._rng.choice(PAPER_ACTIONS)] * self._rng.randint(1, 10)
         return self._planned.pop()
+
+
+BASELINES: dict[str, Callable[[int], Steering]] = {"random": Random, "forward": lambda _: Forward()}
+"""Each takes a seed."""

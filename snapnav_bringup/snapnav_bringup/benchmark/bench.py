@@ -6,26 +6,29 @@ import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import cv2
 
-from snapnav_bringup.benchmark.episode import Arena, Outcome, Result, Setup
+from snapnav_bringup.animation import save_ending
+from snapnav_bringup.benchmark.episode import Arena, Moment, Outcome, Result
+from snapnav_bringup.benchmark.setup import Setup
 
 _EPISODES_WORTH_A_PROCESS = 4
 
 
-def run_episodes(setup: Setup, seeds: range, jobs: int) -> Iterator[Result]:
-    """Results in the order of `seeds`."""
+def run_episodes(setup: Setup, seeds: range, jobs: int, failures: Path | None = None) -> Iterator[Result]:
+    """Results in the order of `seeds`. A picture of each episode that fails goes in the folder `failures`."""
     arena = Arena(setup)  # a mistake in the set-up is reported here, once
     jobs = min(jobs, len(seeds) // _EPISODES_WORTH_A_PROCESS)
     if jobs <= 1:
-        yield from map(arena.run, seeds)
+        yield from (_run(arena, seed, failures) for seed in seeds)
         return
     # Workers are spawned, because ONNX Runtime's and OpenCV's threads do not survive a fork.
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker) as pool:
-        yield from pool.map(partial(_run_in_worker, setup), seeds)
+        yield from pool.map(partial(_run_in_worker, setup, failures), seeds)
 
 
 def summarise(results: Sequence[Result]) -> dict[str, Any]:
@@ -38,7 +41,7 @@ def summarise(results: Sequence[Result]) -> dict[str, Any]:
         "mean_turns": fmean(result.turns for result in results),
         "mean_driven_m": fmean(result.driven for result in results),
         "failures": [
-            {"seed": result.seed, "outcome": result.outcome}
+            {"seed": result.seed, "outcome": result.outcome, "message": result.message}
             for result in results
             if result.outcome is not Outcome.SUCCESS
         ],
@@ -60,5 +63,14 @@ def _start_worker() -> None:
     cv2.setNumThreads(1)
 
 
-def _run_in_worker(setup: Setup, seed: int) -> Result:
-    return _arena(setup).run(seed)
+def _run_in_worker(setup: Setup, failures: Path | None, seed: int) -> Result:
+    return _run(_arena(setup), seed, failures)
+
+
+def _run(arena: Arena, seed: int, failures: Path | None) -> Result:
+    result = arena.run(seed)
+    if failures and result.outcome is not Outcome.SUCCESS:
+        moments: list[Moment] = []
+        arena.run(seed, moments.append)
+        save_ending(failures / f"{seed}-{result.outcome}.png", arena.scenario(seed), moments, result.outcome)
+    return result

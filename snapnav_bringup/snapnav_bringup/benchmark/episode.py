@@ -3,30 +3,31 @@
 import dataclasses
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import StrEnum
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from snapnav_bringup.benchmark.baselines import Forward, Random
+from snapnav_bringup.benchmark.baselines import BASELINES
+from snapnav_bringup.benchmark.setup import Setup
 from snapnav_commander import commander, matcher
+from snapnav_commander.encoded_route import encode_route
 from snapnav_commander.recordings import Frames, Recording
 from snapnav_commander.teaching.teach import teach
-from snapnav_common.camera import Colour
+from snapnav_common.camera import Colour, Depth
 from snapnav_common.command import Cause, Command
 from snapnav_common.errors import SnapNavError
-from snapnav_common.model import Device
 from snapnav_common.motion import CONTROL_PERIOD, STILL, Pose
 from snapnav_common.route import Route
-from snapnav_controller import controller, policy
+from snapnav_controller.controller import Controller, Motion
+from snapnav_controller.driver import Observation
+from snapnav_controller.drivers import load_driver
+from snapnav_controller.policy_driver import PolicyDriver
 from snapnav_sim.demonstration import demonstrate
 from snapnav_sim.progress import Progress
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import GOAL_RADIUS, Scenario, suite_named
-from snapnav_sim.textures import Textures
-from snapnav_sim.world import Split
+from snapnav_sim.world import Course, Split
 
 _FOREIGN_SEED = 1 << 40
 
@@ -37,18 +38,6 @@ class Outcome(StrEnum):
     TIMEOUT = "timeout"
     WRONG_STOP = "wrong_stop"
     GAVE_UP = "gave_up"
-
-
-@dataclass(frozen=True)
-class Setup:
-    """`commander` and `controller` are each a name or an ONNX file. `foreign` swaps in another world's pictures."""
-
-    suite: str = "paper"
-    commander: str = "default"
-    controller: str = "default"
-    foreign: bool = False
-    textures: Path | None = None
-    device: Device = Device.AUTO
 
 
 class Result(NamedTuple):
@@ -65,82 +54,115 @@ class Result(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """One step, for whoever watches."""
+    """One step, for whoever watches. The oracle has no `route`."""
 
     pose: Pose
     colour: Colour
     decision: commander.Decision
+    route: Route | None
 
 
 class Arena:
     """Loads the models once and runs any number of episodes. A result depends on the set-up and the seed alone."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup, self._suite = setup, suite_named(setup.suite)
+        self._setup, self._suite = setup, suite_named(setup.suite, setup.map)
         if setup.foreign and setup.commander == "oracle":
             raise SnapNavError("the oracle commander uses no snapshots, so they cannot be foreign")
-        model = _model_file("commander", setup.commander, matcher.DEFAULT_MODEL, ("oracle",))
-        self._matcher = matcher.Matcher(matcher.load_model(model, setup.device)) if model else None
-        model = _model_file("controller", setup.controller, policy.DEFAULT_MODEL, ("random", "forward"))
-        self._policy = policy.Policy(policy.load_model(model, setup.device)) if model else None
-        self.simulator = Simulator(textures=Textures(setup.textures))
+        _check_name("commander", setup.commander, ("default", "oracle"))
+        _check_name("controller", setup.controller, ("default", "drqn", *BASELINES))
+        self._matcher = self._driver = None
+        if setup.commander != "oracle":
+            path = matcher.DEFAULT_MODEL if setup.commander == "default" else Path(setup.commander)
+            self._matcher = matcher.Matcher(matcher.load_model(path))
+        if setup.controller not in BASELINES:
+            self._driver, _ = load_driver("" if setup.controller == "default" else setup.controller)
+        self.simulator = setup.simulator()
 
     def scenario(self, seed: int) -> Scenario:
         return self._suite(seed, Split.BENCH)
 
-    def route(self, seed: int) -> Route:
-        route = teach_scenario(self.simulator, self.scenario(seed), f"{self._setup.suite}-{seed}")
-        snapshots = [dataclasses.replace(snapshot, leg=None) for snapshot in route.snapshots]
+    def route(self, seed: int, scenario: Scenario | None = None, back: bool = False) -> Route:
+        """The route of this seed as it is sent: without what its suite withholds."""
+        scenario = scenario or self.scenario(seed)
+        route = teach_scenario(self.simulator, scenario.as_taught(back), f"{self._setup.suite}-{seed}")
+        snapshots = [s if scenario.hints else dataclasses.replace(s, leg=None, angle=None) for s in route.snapshots]
         if self._setup.foreign:
-            others = teach_scenario(self.simulator, self.scenario(seed + _FOREIGN_SEED), "foreign").snapshots
-            snapshots = [
-                dataclasses.replace(own, image=others[i % len(others)].image) for i, own in enumerate(snapshots)
-            ]
-        return Route(route.name, tuple(snapshots))
+            other = teach_scenario(self.simulator, self.scenario(seed + _FOREIGN_SEED).as_taught(), "foreign")
+            pictures = cycle(snapshot.image for snapshot in other.snapshots)
+            snapshots = [dataclasses.replace(own, image=next(pictures)) for own in snapshots]
+            route = dataclasses.replace(route, start=other.start)
+        return Route(route.name, tuple(snapshots), route.start if scenario.any_heading else None)
 
     def run(self, seed: int, watch: Callable[[Moment], None] | None = None) -> Result:
-        scenario, simulator, progress = self.scenario(seed), self.simulator, Progress(1)
-        guide = (
-            commander.Commander(self._matcher, commander.encode_route(self._matcher, self.route(seed)))
-            if self._matcher
-            else None
-        )
-        driver = controller.Controller(
-            self._policy or (Random(seed) if self._setup.controller == "random" else Forward())
-        )
-        simulator.place(0, scenario.world, scenario.start, scenario.noise_seed)
-        progress.start(0, scenario.course, simulator.poses[0])
-        outcome, message, driven, step = Outcome.TIMEOUT, "", 0.0, 0
-        for step in range(scenario.step_limit):
-            time, odometry = step * CONTROL_PERIOD, Pose(*simulator.sensed_odometry[0].tolist())
-            colour, depth = (
-                simulator.rgbd() if guide or watch else (np.empty((1, 0, 0, 3), np.uint8), simulator.depth())
-            )
-            decision = (
-                guide.step(commander.Observation(time, colour[0], odometry))
-                if guide
-                else _ask_oracle(progress, simulator)
-            )
-            motion = driver.step(
-                controller.Observation(
-                    time, decision.command, depth[0], simulator.camera, odometry, None, decision.on_the_spot
-                )
-            )
-            if watch:
-                watch(Moment(Pose(*simulator.poses[0].tolist()), colour[0], decision))
-            if decision.ended is not None or motion.blocked:
-                outcome = Outcome.SUCCESS if decision.ended is Cause.NONE else Outcome.GAVE_UP
-                message = f"blocked: {motion.hold.value}" if motion.blocked else decision.message
+        """With round trips, the outcome is that of the first drive that fails."""
+        scenario, trips = self.scenario(seed), self._setup.round_trips
+        ways = [(scenario.course, self._guide(seed, scenario, back=False))]
+        if trips:
+            ways = [*ways, (scenario.course.reversed(), self._guide(seed, scenario, back=True))] * trips
+        driver = self._driver or PolicyDriver(BASELINES[self._setup.controller](seed))
+        robot = _Robot(self.simulator, scenario, Controller(driver, self._setup.settings()))
+        for course, guide in ways:
+            claimed, message = robot.drive(course, guide, watch)
+            outcome, miss = judge(self.simulator, course, claimed)
+            if outcome is not Outcome.SUCCESS:
                 break
+        return Result(seed, outcome, course.length, len(course.corners), robot.time, robot.driven, miss, message)
+
+    def _guide(self, seed: int, scenario: Scenario, back: bool) -> commander.Commander | None:
+        if self._matcher is None:
+            return None
+        return commander.Commander(self._matcher, encode_route(self._matcher, self.route(seed, scenario, back)))
+
+
+class _Robot:
+    """`time` and `driven` run on from one drive to the next."""
+
+    def __init__(self, simulator: Simulator, scenario: Scenario, controller: Controller) -> None:
+        self._simulator, self._scenario, self._controller = simulator, scenario, controller
+        self._walker = scenario.stage(simulator)
+        self.time = self.driven = 0.0
+
+    def drive(
+        self, course: Course, guide: commander.Commander | None, watch: Callable[[Moment], None] | None
+    ) -> tuple[Outcome, str]:
+        """What the robot says of its drive. With no `guide` the oracle commands."""
+        simulator, progress = self._simulator, Progress(1)
+        progress.start(0, course, simulator.poses[0])
+        self._controller.reset()
+        spinning, motion = True, Motion(STILL)
+        if guide:
+            guide.reset()
+        for _ in range(self._scenario.step_limit):
+            self.time += CONTROL_PERIOD
+            odometry = Pose(*simulator.sensed_odometry[0].tolist())
+            colour, depth = self._sense(bool(watch or (guide and guide.wants_frame(self.time, odometry))))
+            if guide:
+                decision = guide.step(commander.Observation(self.time, colour, odometry, motion.obstructed))
+            else:
+                decision = _ask_oracle(progress, simulator, course, spinning)
+                spinning = decision.on_the_spot
+            seen = Observation(self.time, decision.command, depth, simulator.camera, odometry)
+            motion = self._controller.step(seen._replace(on_the_spot=decision.on_the_spot, aim=decision.aim))
+            if watch and colour is not None:
+                watch(Moment(Pose(*simulator.poses[0].tolist()), colour, decision, guide and guide.route))
+            if motion.blocked:
+                return Outcome.GAVE_UP, f"blocked: {motion.hold.value or 'the robot makes no headway'}"
+            if decision.ended is not None:
+                return Outcome.SUCCESS if decision.ended is Cause.NONE else Outcome.GAVE_UP, decision.message
+            if self._walker:
+                self._walker.step(simulator, CONTROL_PERIOD)
             simulator.step(motion.velocity)
-            driven += math.dist(simulator.poses[0, :2], simulator.sensed_poses[0, :2])
+            self.driven += math.dist(simulator.poses[0, :2], simulator.sensed_poses[0, :2])
             if simulator.contact[0]:
-                break
-        outcome, miss = judge(simulator, scenario, outcome)
-        course = scenario.course
-        return Result(
-            seed, outcome, course.length, len(course.corners), (step + 1) * CONTROL_PERIOD, driven, miss, message
-        )
+                return Outcome.CONTACT, ""
+        return Outcome.TIMEOUT, ""
+
+    def _sense(self, with_colour: bool) -> tuple[Colour | None, Depth]:
+        if not with_colour:
+            return None, self._simulator.depth()[0]
+        (colour,), (depth,) = self._simulator.rgbd()
+        return self._scenario.optics.apply(colour), depth
 
 
 def teach_scenario(simulator: Simulator, scenario: Scenario, name: str) -> Route:
@@ -150,26 +172,25 @@ def teach_scenario(simulator: Simulator, scenario: Scenario, name: str) -> Route
     return teach(Recording(frames, 1 / CONTROL_PERIOD, drive.odometry), name)
 
 
-def judge(simulator: Simulator, scenario: Scenario, claimed: Outcome) -> tuple[Outcome, float]:
+def judge(simulator: Simulator, course: Course, claimed: Outcome) -> tuple[Outcome, float]:
     """Let the robot brake, then hold what it claims against the truth. Also gives its distance from the goal."""
     while simulator.velocities.any():
         simulator.step(STILL)
-    miss = math.dist(simulator.poses[0, :2], scenario.course.waypoints[-1])
+    miss = math.dist(simulator.poses[0, :2], course.waypoints[-1])
     if simulator.contact[0]:
         return Outcome.CONTACT, miss
     return Outcome.WRONG_STOP if claimed is Outcome.SUCCESS and miss > GOAL_RADIUS else claimed, miss
 
 
-def _ask_oracle(progress: Progress, simulator: Simulator) -> commander.Decision:
+def _ask_oracle(progress: Progress, simulator: Simulator, course: Course, may_spin: bool) -> commander.Decision:
+    astray = math.remainder(simulator.poses[0, 2] - course.start.yaw, math.tau)
+    if may_spin and abs(astray) > 0.2:
+        return commander.Decision(Command.RIGHT if astray > 0 else Command.LEFT, 0, 1.0, on_the_spot=True)
     progress.update(simulator.poses)
     command = Command(progress.commands()[0])
     return commander.Decision(command, 0, 1.0, ended=Cause.NONE if command is Command.STOP else None)
 
 
-def _model_file(kind: str, name: str, default: Path, others: tuple[str, ...]) -> Path | None:
-    """None for one of the `others`, which need no model."""
-    if name in others:
-        return None
-    if name != "default" and not Path(name).exists():
-        raise SnapNavError(f"there is no {kind} {name!r}: give an ONNX file, or one of default, {', '.join(others)}")
-    return default if name == "default" else Path(name)
+def _check_name(kind: str, name: str, names: tuple[str, ...]) -> None:
+    if name not in names and not Path(name).exists():
+        raise SnapNavError(f"there is no {kind} {name!r}: give an ONNX file, or one of {', '.join(names)}")

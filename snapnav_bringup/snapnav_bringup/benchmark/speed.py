@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_commander import commander, matcher
+from snapnav_commander.encoded_route import encode_route
 from snapnav_common.camera import Camera
 from snapnav_common.command import Command
 from snapnav_common.images import to_colour, to_depth
@@ -18,7 +19,9 @@ from snapnav_common.model import Device
 from snapnav_common.motion import CONTROL_PERIOD, Pose
 from snapnav_common.pictures import encode_jpeg
 from snapnav_common.route import Route, Snapshot
-from snapnav_controller import controller, policy
+from snapnav_controller.controller import Controller
+from snapnav_controller.driver import Observation
+from snapnav_controller.pilot import Pilot
 from snapnav_sim.demonstration import demonstrate
 from snapnav_sim.environment import PAPER_VIEW
 from snapnav_sim.simulator import KINECT, Simulator
@@ -36,15 +39,15 @@ def tick_ms(snapshots: int = 10) -> float:
     picture = encode_jpeg(simulator.rgbd()[0][0])
     route = Route("speed", (Snapshot(picture, Command.LEFT),) * (snapshots - 1) + (Snapshot(picture, Command.STOP),))
     network = matcher.Matcher(matcher.load_model(device=Device.CPU))
-    guide = commander.Commander(network, commander.encode_route(network, route))
-    driver = controller.Controller(policy.Policy(policy.load_model(device=Device.CPU)))
+    guide = commander.Commander(network, encode_route(network, route))
+    driver = Controller(Pilot())
     drive, times = demonstrate(simulator, paper(0), 0), []
     for step, (pose, odometry) in enumerate(zip(drive.poses, drive.odometry.tolist(), strict=True)):
         (colour,), (depth,) = simulator.rgbd(pose)
         messages = _message(colour, "rgb8"), _message((1000 * depth).astype(np.uint16), "16UC1")
         now, began = step * CONTROL_PERIOD, time.perf_counter()
         command = guide.step(commander.Observation(now, to_colour(messages[0]))).command
-        driver.step(controller.Observation(now, command, to_depth(messages[1]), simulator.camera, Pose(*odometry)))
+        driver.step(Observation(now, command, to_depth(messages[1]), simulator.camera, Pose(*odometry)))
         times.append(time.perf_counter() - began)
     return 1000 * statistics.median(times)
 

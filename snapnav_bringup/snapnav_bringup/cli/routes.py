@@ -54,7 +54,13 @@ def check(route: RouteFolder, commander: CommanderFile = None, as_json: Json = F
     entries, lines = [], []
     for index, (snapshot, rating) in enumerate(zip(loaded.snapshots, ratings, strict=True)):
         command = snapshot.command.word
-        given = {"command": command, "label": snapshot.label, "ahead": snapshot.distance, "leg": snapshot.leg}
+        given = {
+            "command": command,
+            "label": snapshot.label,
+            "ahead": snapshot.distance,
+            "leg": snapshot.leg,
+            "angle": snapshot.angle,
+        }
         entries.append({**given, **rating._asdict(), "warnings": rating.warnings})
         figures = f"detail {rating.detail:.2f}, sharpness {rating.sharpness:.2f}"
         verdict = ", ".join(rating.warnings) or "good"
@@ -79,7 +85,8 @@ def replay(
 ) -> None:
     """Run the commander over recorded frames, in order, and list where it recognises each snapshot."""
     from snapnav_commander import matcher
-    from snapnav_commander.commander import Commander, encode_route
+    from snapnav_commander.commander import Commander
+    from snapnav_commander.encoded_route import encode_route
     from snapnav_commander.recordings import open_recording
     from snapnav_commander.replay import replay as replay_frames
     from snapnav_common.camera import Camera

@@ -10,21 +10,30 @@ import typer
 from snapnav_bringup.cli.output import Json, note, report, tracked
 from snapnav_bringup.cli.robot import ProgressNotes
 from snapnav_common.errors import SnapNavError
+from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED
 
 if TYPE_CHECKING:
     from snapnav_bringup.benchmark.episode import Arena, Moment, Result
 
 Seed = Annotated[int, typer.Option(min=0, help="Which world.")]
-Suite = Annotated[str, typer.Option(help="The kind of world: paper, varied or hallway.")]
+Suite = Annotated[str, typer.Option(help="The kind of world: paper, changed, long, building, varied or hallway.")]
+Map = Annotated[Path | None, typer.Option("--map", help="For the building suite: a map_server YAML file.")]
+Fov = Annotated[float | None, typer.Option(min=40, max=100, help="Horizontal degrees of a 4:3 camera, not the Kinect.")]
+Height = Annotated[float, typer.Option(min=0.15, max=1.2, help="Of the camera, pitched to see the floor from 0.8 m.")]
+Speed = Annotated[float, typer.Option(min=0.3, max=0.7, help="The robot's top speed, in m/s.")]
+RoundTrips = Annotated[int, typer.Option(min=0, max=100, help="Drive there and back this often, with no reset.")]
 Animation = Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="Where to leave the animation.")]
 CommanderName = Annotated[str, typer.Option(help="default, oracle, or an ONNX file.")]
-ControllerName = Annotated[str, typer.Option(help="default, random, forward, or an ONNX file.")]
+ControllerName = Annotated[str, typer.Option(help="default, drqn, random, forward, or an ONNX file.")]
 TextureFolder = Annotated[Path | None, typer.Option(help="A folder of pictures, in place of the procedural textures.")]
 
 
 class Snapshots(StrEnum):
     OWN = "own"
     FOREIGN = "foreign"
+
+
+Pictures = Annotated[Snapshots, typer.Option(help="foreign swaps in another world's pictures.")]
 
 
 class Engine(StrEnum):
@@ -34,17 +43,19 @@ class Engine(StrEnum):
 def demo(
     seed: Seed = 0,
     suite: Suite = "paper",
+    map_file: Map = None,
     output: Animation = Path("demo.gif"),
     speed: Annotated[float, typer.Option(min=0.1, max=20, help="Simulated seconds per real one.")] = 3.0,
     as_json: Json = False,
 ) -> None:
     """Teach a route in an unseen world, send it as an action goal, and watch the robot drive it."""
     _check_animation(output)
-    from snapnav_bringup.benchmark.episode import Arena, Setup
+    from snapnav_bringup.benchmark.episode import Arena
+    from snapnav_bringup.benchmark.setup import Setup
     from snapnav_bringup.ros.demo import drive_through_ros
 
     note("loading the models and the simulator")
-    arena = Arena(Setup(suite))
+    arena = Arena(Setup(suite, map=map_file))
     route = arena.route(seed)
     note(f"taught {', '.join(snapshot.command.word for snapshot in route.snapshots)}; sending it to follow_guidance")
     _conclude(arena, *drive_through_ros(seed, arena.scenario(seed), route, speed, ProgressNotes()), output, as_json)
@@ -53,39 +64,58 @@ def demo(
 def simulate(
     seed: Seed = 0,
     suite: Suite = "paper",
+    map_file: Map = None,
     output: Animation = Path("demo.gif"),
     commander: CommanderName = "default",
     controller: ControllerName = "default",
+    snapshots: Pictures = Snapshots.OWN,
     textures: TextureFolder = None,
+    fov: Fov = None,
+    camera_height: Height = CAMERA_HEIGHT,
+    speed: Speed = MAX_SPEED,
+    round_trips: RoundTrips = 0,
     as_json: Json = False,
 ) -> None:
     """The demo in one process, without ROS: the benchmark's episode of this seed."""
     _check_animation(output)
-    from snapnav_bringup.benchmark.episode import Arena, Setup
+    from snapnav_bringup.benchmark.episode import Arena
+    from snapnav_bringup.benchmark.setup import Setup
 
-    arena = Arena(Setup(suite, commander, controller, textures=textures))
+    foreign = snapshots is Snapshots.FOREIGN
+    arena = Arena(
+        Setup(suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips)
+    )
     moments: list[Moment] = []
     _conclude(arena, arena.run(seed, moments.append), moments, output, as_json)
 
 
 def bench(
     suite: Suite = "paper",
+    map_file: Map = None,
     episodes: Annotated[int, typer.Option(min=1, max=1_000_000)] = 100,
     seed: Annotated[int, typer.Option(min=0, help="The first episode's seed; the others follow it.")] = 0,
     commander: CommanderName = "default",
     controller: ControllerName = "default",
-    snapshots: Annotated[Snapshots, typer.Option(help="foreign swaps in another world's pictures.")] = Snapshots.OWN,
+    snapshots: Pictures = Snapshots.OWN,
     engine: Engine = Engine.FAST,
     textures: TextureFolder = None,
+    fov: Fov = None,
+    camera_height: Height = CAMERA_HEIGHT,
+    speed: Speed = MAX_SPEED,
+    round_trips: RoundTrips = 0,
+    pictures: Annotated[
+        Path | None, typer.Option("--failures", file_okay=False, help="A folder for a picture of each failed episode.")
+    ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes. The default is one for each core.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Teach and repeat many routes, and count the outcomes."""
+    """Teach and repeat many routes, and count the outcomes. `simulate` replays any of them by its seed."""
     from snapnav_bringup.benchmark.bench import run_episodes, summarise
-    from snapnav_bringup.benchmark.episode import Setup
+    from snapnav_bringup.benchmark.setup import Setup
 
-    setup = Setup(suite, commander, controller, snapshots is Snapshots.FOREIGN, textures)
-    results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)))
+    foreign = snapshots is Snapshots.FOREIGN
+    setup = Setup(suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips)
+    results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures)
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
     lines = [
         f"{suite}: {episodes} routes, averaging {summary['mean_length_m']:.1f} m and {summary['mean_turns']:.1f} turns"
@@ -127,7 +157,7 @@ def _conclude(arena: "Arena", result: "Result", moments: list["Moment"], output:
     text = f"{result.outcome}: {result.miss:.2f} m from the goal after {result.driven:.1f} m and {result.seconds:.0f} s"
     text += f"; {result.message}" if result.message else ""
     if moments:
-        save_animation(output, arena.scenario(result.seed), arena.route(result.seed), moments, result.outcome)
+        save_animation(output, arena.scenario(result.seed), moments, result.outcome)
         text += f"\nanimation: {output}"
     arrived = result.outcome is Outcome.SUCCESS
     report(as_json, {"success": arrived, **result._asdict(), "animation": str(output) if moments else None}, text)

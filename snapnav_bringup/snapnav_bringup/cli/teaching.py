@@ -137,7 +137,7 @@ def _teach_world(suite: str, seed: int, name: str) -> "Route":
     from snapnav_sim.suites import suite_named
     from snapnav_sim.world import Split
 
-    return teach_scenario(Simulator(), suite_named(suite)(seed, Split.BENCH), name)
+    return teach_scenario(Simulator(), suite_named(suite)(seed, Split.BENCH).as_taught(), name)
 
 
 def _teach_recording(recording: "Recording", name: str, marks: list[tuple[str, Command]]) -> "Route":

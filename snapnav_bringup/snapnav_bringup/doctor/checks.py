@@ -16,7 +16,7 @@ from snapnav_common.guard import GuardSettings
 from snapnav_common.guard.scan import Scanner
 from snapnav_common.images import to_colour, to_depth
 from snapnav_common.motion import INPUT_TIMEOUT
-from snapnav_controller import policy
+from snapnav_controller.drivers import load_driver
 
 _SLOWEST_HZ = 4.5
 _HEIGHT_TOLERANCE, _ANGLE_TOLERANCE = 0.02, math.radians(1.5)
@@ -69,11 +69,9 @@ def _model(name: str, file: str) -> Finding:
         if name == "commander":
             matcher.Matcher(matcher.load_model(Path(file).expanduser() if file else matcher.DEFAULT_MODEL))
         else:
-            policy.Policy(policy.load_model(Path(file).expanduser() if file else policy.DEFAULT_MODEL))
+            load_driver(file)
     except SnapNavError as error:
-        return Finding(
-            "error", f"{name} model", str(error), "correct the `model` parameter; empty means the shipped one"
-        )
+        return Finding("error", f"{name} model", str(error), "correct the `model` parameter; empty means the default")
     return Finding("ok", f"{name} model", "loads")
 
 

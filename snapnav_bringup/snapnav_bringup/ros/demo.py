@@ -20,8 +20,9 @@ from snapnav_sim.suites import Scenario
 class _FilmedRobot(SimulatorNode):
     """Keeps a moment for each step, from the first feedback on."""
 
-    def __init__(self, scenario: Scenario, **options: Any) -> None:
+    def __init__(self, scenario: Scenario, route: Route, **options: Any) -> None:
         super().__init__(scenario, **options)
+        self._route = route
         self.progress: Progress | None = None
         self.moments: list[Moment] = []
 
@@ -29,14 +30,14 @@ class _FilmedRobot(SimulatorNode):
         super().step()
         if (progress := self.progress) and (self.moments or progress.command is not Command.STOP):
             decision = Decision(progress.command, progress.next_snapshot, progress.confidence)
-            self.moments.append(Moment(Pose(*self.simulator.poses[0].tolist()), self.colour, decision))
+            self.moments.append(Moment(Pose(*self.simulator.poses[0].tolist()), self.colour, decision, self._route))
 
 
 def drive_through_ros(
     seed: int, scenario: Scenario, route: Route, real_time_factor: float, on_progress: Callable[[Progress], None]
 ) -> tuple[Result, list[Moment]]:
     with Sandbox() as sandbox:
-        robot = _FilmedRobot(scenario, **sandbox.options(real_time_factor=real_time_factor))
+        robot = _FilmedRobot(scenario, route, **sandbox.options(real_time_factor=real_time_factor))
         sandbox.add(*start_stack(**sandbox.options(use_sim_time=True)), robot)
 
         def watch(progress: Progress) -> None:
@@ -45,7 +46,7 @@ def drive_through_ros(
 
         with sandbox.client() as client:
             ending = client.follow(route, watch)
-    outcome, miss = judge(robot.simulator, scenario, Outcome.SUCCESS if ending.arrived else Outcome.GAVE_UP)
+    outcome, miss = judge(robot.simulator, scenario.course, Outcome.SUCCESS if ending.arrived else Outcome.GAVE_UP)
     moments, course = robot.moments, scenario.course
     driven = math.fsum(before.pose.distance_to(after.pose) for before, after in pairwise(moments))
     seconds = len(moments) * CONTROL_PERIOD

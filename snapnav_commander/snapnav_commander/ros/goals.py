@@ -10,7 +10,7 @@ import rclpy.task
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 
-from snapnav_commander.commander import EncodedRoute
+from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_common.command import Cause
 from snapnav_common.errors import SnapNavError
 from snapnav_common.model import ModelError

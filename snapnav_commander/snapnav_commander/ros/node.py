@@ -10,7 +10,8 @@ from typing import Any
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from sensor_msgs.msg import CameraInfo
 
-from snapnav_commander.commander import Commander, CommanderSettings, Decision, EncodedRoute, Observation, encode_route
+from snapnav_commander.commander import Commander, CommanderSettings, Decision, Observation
+from snapnav_commander.encoded_route import EncodedRoute, encode_route
 from snapnav_commander.matcher import DEFAULT_MODEL, Matcher, load_model
 from snapnav_commander.mission import Mission, Report
 from snapnav_commander.ros.goals import Goal, GoalServer
@@ -21,7 +22,7 @@ from snapnav_common.freshness import FrameInput
 from snapnav_common.images import ImageError, to_colour
 from snapnav_common.memory import trim_heap
 from snapnav_common.motion import CONTROL_PERIOD
-from snapnav_common.ros.conversions import seconds, to_camera, to_route
+from snapnav_common.ros.conversions import from_aim, seconds, to_camera, to_route
 from snapnav_common.ros.node import ManagedNode, NodeSettings
 from snapnav_common.ros.spin import spin
 from snapnav_common.route import RouteError
@@ -127,7 +128,7 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             self._end(Cause(status.error_code), status.message)
         elif self._current and status.goal == self._current[0].number:
             failure = Cause(status.error_code) if status.state == status.FAILED else None
-            self._current[1].report = Report(self.keeper.now, status.message, failure)
+            self._current[1].report = Report(self.keeper.now, status.message, failure, status.obstructed)
 
     def _decode(self) -> Colour | None:
         try:
@@ -151,7 +152,10 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         none."""
         over = decision.ended is not None
         command = msg.Command(
-            command=int(decision.command), goal=0 if over else goal.number, on_the_spot=decision.on_the_spot
+            command=int(decision.command),
+            goal=0 if over else goal.number,
+            on_the_spot=decision.on_the_spot,
+            **from_aim(decision.aim),
         )
         self._commands.publish(self.stamped(command))
         news = (decision.command, decision.next_snapshot, decision.message)

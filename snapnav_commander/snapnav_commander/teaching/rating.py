@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapnav_commander.commander import encode_route
+from snapnav_commander.encoded_route import encode_route
 from snapnav_commander.matcher import Matcher
 from snapnav_commander.teaching.quality import BLANK, BLURRED, detail, sharpness
 from snapnav_common.pictures import decode_picture

@@ -18,8 +18,13 @@ from snapnav_common.route import DEFAULT_AHEAD, Route, Snapshot, check_count
 FLOW_RATE = 10.0
 """Frames a second that optical flow looks at."""
 
-_TURN_CHOICE, _STOP_CHOICE = (0.8, 1.25), (0.0, 0.9)
-"""How far before a junction and before the goal a snapshot is taken, in metres."""
+_TURN_CHOICE, _STOP_CHOICE = (1.5, 2.1), (1.0, 1.8)
+"""How far before a junction and before the goal a snapshot is taken, in metres. From nearer, a narrow camera sees little
+but the wall ahead."""
+
+_SETTLING, _NEAREST_TURN_CHOICE = 0.8, 0.8
+"""On a short leg it is taken nearer, to leave the robot the first of these to come round, but not nearer than the
+second."""
 
 _FARTHEST_CHOICE = 4.0
 """A snapshot is taken up to this far back where a person marked it, or where all the nearer views are blank."""
@@ -61,10 +66,12 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
     (frames, poses), measured = trace(recording, track), recording.odometry is not None
     driven, turns = distances(poses), find_turns(poses)
     check_count(len(turns) + 1)
-    places = [(Command.LEFT if turn.angle > 0 else Command.RIGHT, turn.junction, turn.begin) for turn in turns]
-    places.append((Command.STOP, float(driven[-1]), len(poses) - 1))
+    places = [
+        (Command.LEFT if turn.angle > 0 else Command.RIGHT, turn.junction, turn.begin, turn.degrees) for turn in turns
+    ]
+    places.append((Command.STOP, float(driven[-1]), len(poses) - 1, None))
     snapshots, last_taken = [], 0.0
-    for (command, junction, latest), earliest in zip(places, (0, *(turn.end for turn in turns)), strict=True):
+    for (command, junction, latest, angle), earliest in zip(places, (0, *(turn.end for turn in turns)), strict=True):
         leg = np.arange(min(earliest, latest), latest + 1)
         choose = _Chooser(frames, leg, junction - driven[leg], poses[leg, 2])
         if not measured:  # the distances are guesses, so keep to where a snapshot without `ahead` is expected
@@ -73,12 +80,15 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
             frame = max(marked)
         else:
             nearest, farthest = _STOP_CHOICE if command is Command.STOP else _TURN_CHOICE
+            least = 0.0 if command is Command.STOP else _NEAREST_TURN_CHOICE
+            farthest = min(farthest, max(junction - driven[leg[0]] - _SETTLING, least + 0.1))
+            nearest = min(nearest, max(farthest - 0.4, least))
             frame = choose((nearest, farthest))
             if detail(frames[frame]) < BLANK:
                 frame = choose((nearest, min(_FARTHEST_CHOICE, max(farthest, junction - driven[leg[0]] - 0.5))))
         ahead, since = round(max(junction - float(driven[frame]), 0), 2), round(float(driven[frame]) - last_taken, 2)
         snapshots.append(
-            Snapshot(encode_jpeg(frames[frame]), command, "", *((ahead, since or None) if measured else ()))
+            Snapshot(encode_jpeg(frames[frame]), command, "", *((ahead, since or None, angle) if measured else ()))
         )
         last_taken = float(driven[frame])
     start = frames[_setting_off(poses, driven)]

@@ -13,6 +13,7 @@ _SWING = math.radians(15)
 """The path swings where its heading changes by this much within _WINDOW metres either side."""
 
 _SMALLEST_TURN = math.radians(50)
+_LEG = 4.0
 _CHORD = 1.2
 """A swing is a turn if the path's direction over this many metres before and after it differs too; a weave's does
 not."""
@@ -25,6 +26,10 @@ class Turn(NamedTuple):
     end: int
     angle: float
     junction: float
+
+    @property
+    def degrees(self) -> float:
+        return min(round(abs(math.degrees(self.angle))), 360)
 
 
 def distances(poses: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -51,4 +56,18 @@ def find_turns(poses: NDArray[np.float64], smallest: float = _SMALLEST_TURN) -> 
                 junction = driven[begin] + np.clip(crossing, 0, driven[end] - driven[begin])
             turns.append(Turn(begin, end, angle, float(junction)))
         begin = end + 1
-    return turns
+    return _between_legs(turns, driven, points)
+
+
+def _between_legs(turns: list[Turn], driven: NDArray[np.float64], points: NDArray[np.complex128]) -> list[Turn]:
+    """The turns, each with the angle between the legs that it joins, which weaving at its ends does not change."""
+    ends = [0, *(frame for turn in turns for frame in turn[:2]), len(points) - 1]
+    measured = []
+    for turn, earliest, latest in zip(turns, driven[ends[::2]], driven[ends[3::2]], strict=False):
+        begin, end = driven[turn.begin], driven[turn.end]
+        at = np.interp((max(earliest, begin - _LEG), begin, end, min(latest, end + _LEG)), driven, points)
+        before, after = at[1] - at[0], at[3] - at[2]
+        long_enough = min(abs(before), abs(after)) > _CHORD
+        change = math.remainder(cmath.phase(after / before) - turn.angle, math.tau) if long_enough else 0.0
+        measured.append(turn._replace(angle=turn.angle + (change if abs(change) < _SMALLEST_TURN / 2 else 0)))
+    return measured

@@ -9,7 +9,8 @@ import numpy as np
 import onnx
 import torch
 
-from snapnav_commander.commander import Commander, encode_route
+from snapnav_commander.commander import Commander
+from snapnav_commander.encoded_route import encode_route
 from snapnav_commander.matcher import DEFAULT_MODEL, Matcher, load_model
 from snapnav_commander.recordings import Frames, Recording
 from snapnav_commander.replay import replay

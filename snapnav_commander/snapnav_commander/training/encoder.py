@@ -7,8 +7,8 @@ from torch.nn import functional
 WIDTH, HEIGHT = 160, 120
 COLUMNS, ROWS = 10, 8
 PATCHES = COLUMNS * ROWS
-CHANNELS = (48, 80)
-"""How many numbers of a patch's descriptor come from layer2 and from layer3. Each part has unit length."""
+CHANNELS = (64, 64)
+"""How many numbers of a patch's descriptor come from layer1 and layer2, and from layer3. Each part has unit length."""
 
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -35,13 +35,24 @@ class Backbone(nn.Module):
         self.requires_grad_(False)
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        """RGB bytes (batch, HEIGHT, WIDTH, 3) to unit descriptors (batch, PATCHES, channels) from layer2 and layer3."""
-        x = images.float()
-        x = x * (0.5 / (x.mean(dim=(1, 2, 3), keepdim=True) + 12))  # undoes most of a change in exposure
-        x = ((x - x.new_tensor(_IMAGENET_MEAN)) / x.new_tensor(_IMAGENET_STD)).permute(0, 3, 1, 2)
-        fine = self.layer2(self.layer1(functional.max_pool2d(self.conv1(x).relu_(), 3, 2, 1)))
-        levels = functional.avg_pool2d(fine, 3, 2, 1, count_include_pad=False), self.layer3(fine)
-        return [functional.normalize(level.flatten(2).mT.float(), dim=-1) for level in levels]
+        """RGB bytes (batch, HEIGHT, WIDTH, 3) to fine and coarse descriptors (batch, PATCHES, channels)."""
+        x = images.flatten(2).float()  # whole rows, because sums along an axis of 3 are slow
+        gain = 0.5 / (x.mean(dim=(1, 2), keepdim=True) + 12)  # undoes most of a change in exposure
+        mean, spread = x.new_tensor((_IMAGENET_MEAN, _IMAGENET_STD)).repeat(1, WIDTH)
+        x = (x * (gain / spread) - mean / spread).unflatten(2, (WIDTH, 3)).permute(0, 3, 1, 2)
+        first = self.layer1(functional.max_pool2d(self.conv1(x).relu_(), 3, 2, 1))
+        second = self.layer2(first)
+        third = self.layer3[0](second)
+        coarse = third, self.layer3[1](third)
+        fine = _halve(_halve(first)), _halve(second)
+        return [
+            torch.cat([functional.normalize(level.flatten(2).mT.float(), dim=-1) for level in levels], dim=-1)
+            for levels in (fine, coarse)
+        ]
+
+
+def _halve(x: Tensor) -> Tensor:
+    return functional.avg_pool2d(x, 3, 2, 1, count_include_pad=False)
 
 
 class Whitening(nn.Module):
@@ -62,10 +73,18 @@ class Whitening(nn.Module):
         return functional.normalize((descriptors - self.mean) @ self.axes, dim=-1)
 
 
-def whitenings() -> nn.ModuleList:
-    return nn.ModuleList(Whitening(inputs, outputs) for inputs, outputs in zip((128, 256), CHANNELS, strict=True))
+class Encoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = Backbone()
+        self.fine, self.coarse = Whitening(64 + 128, CHANNELS[0]), Whitening(2 * 256, CHANNELS[1])
 
+    def fit(self, images: Tensor) -> None:
+        levels = zip(*(self.backbone(batch) for batch in images.split(16)), strict=True)
+        for whitening, level in zip((self.fine, self.coarse), levels, strict=True):
+            whitening.fit(torch.cat(level))
 
-def whiten(levels: list[Tensor], layers: nn.ModuleList) -> Tensor:
-    """(batch, PATCHES, sum(CHANNELS))."""
-    return torch.cat([layer(level) for layer, level in zip(layers, levels, strict=True)], dim=-1)
+    def forward(self, image: Tensor) -> tuple[Tensor]:
+        """One picture (HEIGHT, WIDTH, 3) to its features (PATCHES, sum(CHANNELS))."""
+        fine, coarse = self.backbone(image[None])
+        return (torch.cat((self.fine(fine[0]), self.coarse(coarse[0])), dim=-1),)

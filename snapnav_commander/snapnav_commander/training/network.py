@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from snapnav_commander.training.encoder import CHANNELS, COLUMNS, PATCHES, ROWS, Backbone, whiten, whitenings
+from snapnav_commander.training.encoder import CHANNELS, COLUMNS, PATCHES, ROWS, Encoder
 
 DISTANCES = (-4.0, -2.5, -1.6, -1.1, -0.75, -0.5, -0.3, -0.15, 0.0, 0.15, 0.3, 0.5, 0.8, 1.3)
 """The classes of distance past a snapshot, in corridor widths. One more class stands for views that do not overlap."""
@@ -30,43 +30,53 @@ class PairNetwork(nn.Module):
         self.register_buffer("displacements", down * (2 * COLUMNS - 1) + right, persistent=False)
         self.register_buffer("distances", torch.tensor(DISTANCES), persistent=False)
         # A correlation's weight depends on how far the patch moved, not on where it is: one table serves all patches.
-        self.by_displacement = nn.Parameter(torch.randn(3, (2 * ROWS - 1) * (2 * COLUMNS - 1), _CHANNELS) * 0.3)
-        self.by_strength = nn.Linear(2, _CHANNELS)
+        self.by_displacement = nn.Parameter(torch.randn(4, (2 * ROWS - 1) * (2 * COLUMNS - 1), _CHANNELS) * 0.3)
+        self.by_strength = nn.Linear(4, _CHANNELS)
         self.by_position = nn.Parameter(torch.randn(PATCHES, 1, _CHANNELS) * 0.3)
         self.patch = nn.Sequential(nn.LayerNorm(_CHANNELS), nn.ReLU(), nn.Linear(_CHANNELS, 48), nn.ReLU())
         self.field = nn.Sequential(
-            nn.Conv2d(48, 64, 3, 2, 1), nn.ReLU(), nn.Flatten(), nn.Linear(64 * PATCHES // 4, 128)
-        )
+            nn.Conv2d(48, 48, 3, 1, 1), nn.ReLU(),
+            nn.Conv2d(48, 64, 3, 2, 1), nn.ReLU(),
+            nn.Flatten(), nn.Linear(64 * PATCHES // 4, 128),
+        )  # fmt: skip
         self.both = nn.Sequential(
             nn.LayerNorm(256), nn.ReLU(), nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, EMBEDDING)
         )
-        self.head = nn.Linear(EMBEDDING, len(DISTANCES) + 2)
+        self.head = nn.Linear(EMBEDDING, len(DISTANCES) + 5)
 
     def forward(self, frames: Tensor, snapshots: Tensor) -> Tensor:
         """Features (pairs, PATCHES, channels) of each to an embedding (pairs, EMBEDDING)."""
         parts = zip(frames.split(list(CHANNELS), -1), snapshots.split(list(CHANNELS), -1), strict=True)
         fine, coarse = (frame @ snapshot.mT for frame, snapshot in parts)
-        weights = self.by_displacement[:, self.displacements]
-        seen = self._read(fine, coarse, weights), self._read(fine.mT, coarse.mT, weights)
-        embedding: Tensor = self.both(torch.cat(seen, dim=-1))
+        scores = 6 * fine + 10 * coarse
+        mutual = (scores.softmax(dim=-1) * scores.softmax(dim=-2)).sqrt()  # high where two patches choose each other
+        # Each picture is also read against itself: that is what a perfect match would give, with all that it repeats.
+        there = fine, coarse, mutual, frames @ frames.mT
+        back = fine.mT, coarse.mT, mutual.mT, snapshots @ snapshots.mT
+        volumes = (
+            torch.cat((one.transpose(0, 1), other.transpose(0, 1)), dim=1)
+            for one, other in zip(there, back, strict=True)
+        )
+        embedding: Tensor = self.both(torch.cat(self._read(*volumes).chunk(2), dim=-1))
         return embedding.float()
 
-    def _read(self, fine: Tensor, coarse: Tensor, weights: Tensor) -> Tensor:
-        """Where the patches of one picture went in the other, from correlations (pairs, PATCHES, PATCHES)."""
-        fine, coarse = fine.transpose(0, 1).contiguous(), coarse.transpose(0, 1).contiguous()
-        sharp = (6 * fine + 12 * coarse).softmax(dim=-1)
-        strength = torch.stack((fine.amax(dim=-1), coarse.amax(dim=-1)), dim=-1)
-        patches = fine @ weights[0] + coarse @ weights[1] + sharp @ (3 * weights[2])
-        patches = self.patch(patches + self.by_strength(6 * strength - 3) + self.by_position.to(patches.dtype))
+    def _read(self, fine: Tensor, coarse: Tensor, mutual: Tensor, own: Tensor) -> Tensor:
+        """Where the patches of one picture went in the other, from correlations (PATCHES, pictures, PATCHES)."""
+        table = self.by_displacement
+        tables = table[0], table[1], 3 * table[2], 0.2 * table[3] - (table[0] + table[1]) / 4
+        weights = (part[self.displacements] for part in tables)
+        patches = sum(volume @ part for volume, part in zip((fine, coarse, mutual, own), weights, strict=True))
+        strength = torch.stack((fine.amax(-1), coarse.amax(-1), mutual.sum(-1), 3 * coarse.mean(-1) + 0.3), dim=-1)
+        read = self.patch(patches + self.by_strength(6 * strength - 3) + self.by_position.to(fine.dtype))
         summary: Tensor = self.field(
-            patches.unflatten(0, (ROWS, COLUMNS)).permute(2, 0, 1, 3).contiguous().permute(0, 3, 1, 2)
+            read.unflatten(0, (ROWS, COLUMNS)).permute(2, 0, 1, 3).contiguous().permute(0, 3, 1, 2)
         )
         return summary
 
-    def judge(self, embedding: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits of the distance classes, and the heading."""
+    def judge(self, embedding: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits of the distance classes; the heading and the offset aside (..., 2); and their expected errors."""
         output = self.head(embedding)
-        return output[..., :-1], 0.2 * output[..., -1]
+        return output[..., :-4], 0.2 * output[..., -4:-2], 0.01 + 0.15 * functional.softplus(output[..., -2:])
 
 
 class Recurrence(nn.Module):
@@ -74,22 +84,32 @@ class Recurrence(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.inputs = nn.Sequential(nn.Linear(EMBEDDING + len(DISTANCES) + 1, STATE), nn.LayerNorm(STATE), nn.ReLU())
+        self.inputs = nn.Sequential(nn.Linear(2 * (len(DISTANCES) + 1) + 6, STATE), nn.LayerNorm(STATE), nn.ReLU())
         self.memory = nn.GRUCell(STATE, STATE)
-        self.head = nn.Sequential(nn.Linear(STATE, 32), nn.ReLU(), nn.Linear(32, 1))
+        self.head = nn.Sequential(nn.Linear(STATE, 32), nn.ReLU(), nn.Linear(32, 2))
 
-    def forward(self, evidence: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """(steps, batch, ...) to the logit (steps, batch) that the place has been reached, and the last state."""
+    def forward(self, evidence: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(steps, batch, ...) to the logit of firing and the distance past the place, each (steps, batch), and the last
+        state."""
         states = []
         for step in self.inputs(evidence).unbind():
             state = self.memory(step, state)
             states.append(state)
-        return self.head(torch.stack(states))[..., 0], state
+        output = self.head(torch.stack(states))
+        return 2 * output[..., 0], output[..., 1], state
 
 
-def evidence(embedding: Tensor, logits: Tensor) -> Tensor:
-    """What the recurrence is told about one pair."""
-    return torch.cat((functional.layer_norm(embedding, (EMBEDDING,)), 8 * logits.softmax(dim=-1)), dim=-1)
+def evidence(frames: Tensor, snapshots: Tensor, logits: Tensor, bearings: Tensor) -> Tensor:
+    """What the recurrence is told about each pair: the verdict on it, and how alike its pictures plainly are."""
+    correlations = (frames @ snapshots.mT).float()
+    likeness = correlations.amax(dim=-1).mean(dim=-1), correlations.amax(dim=-2).mean(dim=-1)
+    plain = torch.stack(
+        (*likeness, (frames * snapshots).float().sum(dim=-1).mean(dim=-1), 3 * correlations.mean(dim=(1, 2))), dim=-1
+    )
+    doubts = (
+        logits.log_softmax(dim=-1).clamp(min=-12) / 4 + 1.5
+    )  # these still differ where the probabilities are near 0
+    return torch.cat((4 * logits.softmax(dim=-1).sqrt(), doubts, 4 * (plain - 1), 2 * bearings.abs()), dim=-1)
 
 
 class CommanderNetwork(nn.Module):
@@ -97,14 +117,22 @@ class CommanderNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.backbone, self.whitenings = Backbone(), whitenings()
-        self.pair, self.recurrence = PairNetwork(), Recurrence()
+        self.encoder, self.pair, self.recurrence = Encoder(), PairNetwork(), Recurrence()
 
     def forward(self, image: Tensor, snapshots: Tensor, state: Tensor) -> tuple[Tensor, ...]:
-        features = whiten(self.backbone(image[None]), self.whitenings)
-        embedding = self.pair(features.expand_as(snapshots), snapshots)
-        logits, heading = self.pair.judge(embedding)
-        reached, state = self.recurrence(evidence(embedding, logits)[None], state)
-        match = logits.softmax(dim=-1)[:, :-1] @ (self.pair.distances.abs() <= NEAR).float()
-        distance = logits[:, :-1].softmax(dim=-1) @ self.pair.distances
-        return features[0], reached[0].sigmoid(), match, distance, heading, state
+        (features,) = self.encoder(image)
+        frames = features.expand_as(snapshots)
+        logits, bearings, errors = self.pair.judge(self.pair(frames, snapshots))
+        reached, distance, state = self.recurrence(evidence(frames, snapshots, logits, bearings)[None], state)
+        classes = logits.softmax(dim=-1)
+        match = classes[:, :-1] @ (self.pair.distances.abs() <= NEAR).float()
+        return (
+            features,
+            reached[0].sigmoid(),
+            match,
+            1 - classes[:, -1],
+            distance[0],
+            *bearings.unbind(-1),
+            errors,
+            state,
+        )

@@ -42,8 +42,9 @@ class RealPass:
     def film(self, rng: np.random.Generator, taught: Sequence[int], repeated: Sequence[int]) -> Footage:
         change, shake, zoom = rng.uniform(0.3, 1), rng.uniform(0.02, 0.08), rng.uniform(0.65, 0.95)
         pictures, places = [], []
-        for role, indices in ((SNAPSHOT, taught), (FRAME, repeated)):
-            look = Look(rng, change, shake, 0.0)
+        side = rng.uniform(-0.4, 0.4) * rng.integers(2)
+        for role, indices, aside in ((SNAPSHOT, taught, side), (FRAME, repeated, -side)):
+            look = Look(rng, change, shake, 0.0, aside)
             for index in indices:
                 picture = shrink(self.frames[index], 2 * WIDTH)
                 rows, columns = picture.shape[:2]
@@ -55,6 +56,7 @@ class RealPass:
                 )
                 pictures.append(look.apply(fit(picture[top : top + high, left : left + wide], WIDTH, HEIGHT)))
                 x, y, yaw = self.poses[index]
+                x, y = x - aside / 2 * np.sin(yaw), y + aside / 2 * np.cos(yaw)
                 places.append((index * SPACING, x, y, yaw + ((columns - wide) / 2 - left) / wide, role))
         return Footage(np.stack(pictures), np.array(places))
 

@@ -1,6 +1,7 @@
 """The guard: the fastest part of a wanted velocity that keeps the robot in space it has seen free."""
 
 import math
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from snapnav_common.guard.surroundings import CELL, Surroundings
 from snapnav_common.motion import CONTROL_PERIOD, INPUT_TIMEOUT, STILL, Pose, Velocity
 
 _SPEED_SHARES = (1.0, 0.66, 0.33)
-_UNSEEN_MARGIN = 0.01
+_UNSEEN_MARGIN, _LATTICE_SPACING, _LONGEST_SWEEP = 0.025, 0.015, 1.5
 _SWEEP_SPACING = 0.025
 _STILL_AT_START = (0.03, 0.02)
 
@@ -43,8 +44,14 @@ class Guard:
     def __init__(self, settings: GuardSettings | None = None) -> None:
         self.settings = settings or GuardSettings()
         self.footprint = Footprint(self.settings.robot_radius, self.settings.footprint)
-        self._outline = self.footprint.outline(_UNSEEN_MARGIN)
-        self._ground = self.footprint.outline(_UNSEEN_MARGIN + CELL)
+        self._ground = self.footprint.outline(0.0)
+        # The points round the robot at which the floor is checked for having been seen, nearest first.
+        side = np.arange(_LATTICE_SPACING / 2, self.footprint.reach + _LONGEST_SWEEP, _LATTICE_SPACING)
+        side = np.concatenate((-side, side))
+        lattice = (side + 1j * side[:, None]).ravel()
+        lattice = lattice[self.footprint.gaps(lattice) > CELL]
+        self._lattice = lattice[np.abs(lattice).argsort()]
+        self._lattice_ranges = np.abs(self._lattice)
         self._scanner: Scanner | None = None
         self.reset()
 
@@ -85,15 +92,29 @@ class Guard:
 
     def feel(self) -> None:
         """A bumper or a cliff sensor met what the camera missed: remember it all across the front."""
-        front = self._ground[self._ground.real > 0.3 * self.footprint.reach]
-        self.surroundings.remember(front, np.zeros(len(front), np.float32), np.zeros(len(front), np.bool_))
+        outline = self.footprint.outline(2 * CELL)
+        front = outline[outline.real > 0.3 * self.footprint.reach]
+        self.surroundings.remember(front, np.zeros(len(front), np.float32), np.zeros(len(front), np.bool_), self._time)
+
+    def is_free(self, points: Points) -> NDArray[np.bool_]:
+        """Whether each point, relative to the robot, has lately been seen free."""
+        return self.surroundings.is_free(points, self._time)
 
     def sees_open(self, distance: float) -> bool:
         """Whether the middle of the way is seen free for this far beyond the footprint."""
         line = np.linspace(self.footprint.reach, self.footprint.reach + distance, 20, dtype=np.complex128)
         obstacles = self.surroundings.obstacles(self.footprint.reach + distance)
         in_the_way = (obstacles.real > 0) & (np.abs(obstacles.imag) < self.footprint.half_width / 2)
-        return not self.blind and not in_the_way.any() and bool(self.surroundings.is_free(line, self._time).all())
+        return not self.blind and not in_the_way.any() and bool(self.is_free(line).all())
+
+    def first_open(self, bearings: Iterable[float], distance: float) -> float | None:
+        """The first of the bearings along which the robot, having turned to it, could drive this far."""
+        near, steps = list(self._near(distance)), np.linspace(0, distance, 2 + int(distance / _SWEEP_SPACING))[:, None]
+        for bearing in bearings:
+            facing = np.exp([1j * bearing])
+            if not any(self._met(points, margin, steps * facing, facing).any() for _, points, margin in near):
+                return bearing
+        return None
 
     def limit(self, wanted: Velocity, last: Velocity, speed_limit: float = math.inf) -> Verdict:
         """What may be sent for `wanted`, a control period after `last` was."""
@@ -120,17 +141,22 @@ class Guard:
         if self.blind:
             return Verdict(velocity, Hold.BLIND)
         positions, facings = self._sweep(velocity, last)
-        clearance = self.settings.clearance
-        obstacles = self.surroundings.obstacles(float(np.abs(positions).max()) + self.footprint.reach + clearance)
-        gaps = self.footprint.gaps((obstacles - positions) * facings.conj())
-        # What is already nearer than the clearance may be left behind, but not approached.
-        met = (gaps[1:] < np.minimum(clearance, gaps[0] - 1e-6)).any(axis=0)
-        if met.any():
-            return Verdict(velocity, Hold.OBSTACLE, obstacles[met])
-        swept = positions[1:] + facings[1:] * self._outline
-        new = self.footprint.gaps((swept - positions[0]) * facings[0].conj()) > _UNSEEN_MARGIN + CELL / 2
-        unseen = new & ~self.surroundings.is_free(swept, self._time)
-        return Verdict(velocity, Hold.UNSEEN, swept[unseen]) if unseen.any() else Verdict(velocity)
+        for hold, points, margin in self._near(float(np.abs(positions).max())):
+            if (met := self._met(points, margin, positions, facings)).any():
+                return Verdict(velocity, hold, points[met])
+        return Verdict(velocity)
+
+    def _near(self, distance: float) -> Iterator[tuple[Hold, Points, float]]:
+        """What a move of this length could meet: each kind, its points, and the margin to keep from them."""
+        reach = distance + self.footprint.reach
+        yield Hold.OBSTACLE, self.surroundings.obstacles(reach + self.settings.clearance), self.settings.clearance
+        floor = self._lattice[: np.searchsorted(self._lattice_ranges, reach + _UNSEEN_MARGIN)]
+        yield Hold.UNSEEN, floor[~self.is_free(floor)], _UNSEEN_MARGIN
+
+    def _met(self, points: Points, margin: float, positions: Points, facings: Points) -> NDArray[np.bool_]:
+        """What is already nearer than the margin may be left behind, but not approached."""
+        gaps = self.footprint.gaps((points - positions) * facings.conj())
+        return np.asarray((gaps[1:] < np.minimum(margin, gaps[0] - 1e-6)).any(axis=0))
 
     def _sweep(self, velocity: Velocity, last: Velocity) -> tuple[Points, Points]:
         """Positions and directions (poses, 1): where the robot is when `velocity` reaches it, then on to where it would

@@ -21,6 +21,7 @@ _TURN_ERROR = 0.12
 """The share by which odometry may misjudge a turn."""
 
 _MERGED_WITHIN = 0.015
+_ROUND = 0.08 * np.array((1, 1j, -1, -1j))
 
 
 class Surroundings:
@@ -29,7 +30,7 @@ class Surroundings:
     def __init__(self) -> None:
         self._obstacles: Points = np.empty(0, np.complex128)
         self._heights, self._seen_at_yaw = np.empty(0, np.float32), np.empty(0)
-        self._tall = np.empty(0, np.bool_)
+        self._tall, self._seen_at = np.empty(0, np.bool_), np.empty(0)
         self._seen_free = np.full((_CELLS, _CELLS), _NEVER_SEEN)
         self._middle = 0j
         self._position, self._yaw, self._facing = 0j, 0.0, 1 + 0j
@@ -49,7 +50,7 @@ class Surroundings:
         from_camera = self._local(self._obstacles) - camera_x
         kept = (np.abs(from_camera) < OBSTACLE_RANGE) & ~scan.reaches(from_camera, self._heights, self._tall)
         self._keep(kept)
-        self.remember(scan.obstacles + camera_x, scan.heights, scan.tall)
+        self.remember(scan.obstacles + camera_x, scan.heights, scan.tall, time)
         self._paint(np.append(scan.rays * scan.free, 0) + camera_x, time)
         if scan.hidden.any():
             # Unless it is something that was seen coming, what hides these columns may be anywhere in them.
@@ -59,11 +60,12 @@ class Surroundings:
             if unknown.any():
                 self._paint(np.append(scan.rays * unknown * min_depth, 0) + camera_x, _SUSPECT)
 
-    def remember(self, points: Points, heights: NDArray[np.float32], tall: NDArray[np.bool_]) -> None:
+    def remember(self, points: Points, heights: NDArray[np.float32], tall: NDArray[np.bool_], time: float) -> None:
         self._obstacles = np.concatenate((self._position + self._facing * points, self._obstacles))
         self._heights = np.concatenate((heights, self._heights), dtype=np.float32)
         self._tall = np.concatenate((tall, self._tall))
         self._seen_at_yaw = np.concatenate((np.full(len(points), self._yaw), self._seen_at_yaw))
+        self._seen_at = np.concatenate((np.full(len(points), time), self._seen_at))
         cells = np.rint((self._obstacles - self._middle) / _MERGED_WITHIN)
         self._keep(np.unique(cells.real * 4096 + cells.imag, return_index=True)[1])
 
@@ -76,16 +78,31 @@ class Surroundings:
         self._paint(outline, time)
         self._seen_free[suspect] = _SUSPECT
 
-    def obstacles(self, within: float = OBSTACLE_RANGE) -> Points:
+    def obstacles(self, within: float = OBSTACLE_RANGE, among: NDArray[np.bool_] | bool = True) -> Points:
         """Each obstacle, and again to either side by as much as odometry may have erred in the turns made since."""
         local = self._local(self._obstacles)
-        near = np.abs(local) < within
+        near = (np.abs(local) < within) & among
         error = np.exp(1j * (_TURN_ERROR * (self._yaw - self._seen_at_yaw[near])).clip(-0.5, 0.5))
         return np.concatenate((local[near], local[near] * error, local[near] / error))
 
+    def points(self) -> Points:
+        """Each obstacle once, where odometry puts it."""
+        return self._local(self._obstacles)
+
+    def lasting(self, since: float, time: float) -> NDArray[np.bool_]:
+        """Which `points` are not a passer-by's: they have been seen `since` a time, or not all round them is free."""
+        return (self._seen_at >= since) | ~self.is_free(self.points()[:, None] + _ROUND, time).all(axis=1)
+
     def is_free(self, points: Points, time: float) -> NDArray[np.bool_]:
+        return self._look_up(points) > time - FREE_FOR_S
+
+    def is_suspect(self, points: Points) -> NDArray[np.bool_]:
+        """Whether something too near to measure may be there."""
+        return np.asarray(self._look_up(points) == _SUSPECT)
+
+    def _look_up(self, points: Points) -> NDArray[np.float64]:
         cells = np.rint(self._cells(points).view(np.float64)).astype(np.intp).clip(0, _CELLS - 1)
-        return np.asarray(self._seen_free[cells[..., 1::2], cells[..., ::2]] > time - FREE_FOR_S)
+        return np.asarray(self._seen_free[cells[..., 1::2], cells[..., ::2]])
 
     def _local(self, points: Points) -> Points:
         return (points - self._position) * self._facing.conjugate()
@@ -100,6 +117,7 @@ class Surroundings:
     def _keep(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> None:
         self._obstacles, self._heights = self._obstacles[chosen], self._heights[chosen]
         self._tall, self._seen_at_yaw = self._tall[chosen], self._seen_at_yaw[chosen]
+        self._seen_at = self._seen_at[chosen]
 
 
 def _overlap(shift: int) -> slice:

@@ -8,10 +8,13 @@ from geometry_msgs.msg import Pose as PoseMessage
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from snapnav_common.camera import Camera
-from snapnav_common.command import Command
+from snapnav_common.command import Aim, Command, Sighting
+from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import Pose
 from snapnav_common.route import Route, RouteError, Snapshot, check_count
 from snapnav_msgs import msg
+
+_LARGEST_AIM = 100.0
 
 
 def seconds(message: Any) -> float:
@@ -46,14 +49,32 @@ def from_camera(camera: Camera) -> CameraInfo:
     )
 
 
+def to_aim(message: msg.Command) -> Aim:
+    sightings = [Sighting(*(getattr(one, field) for field in Sighting._fields)) for one in message.sighting]
+    numbers = (*message.junction, message.angle, *(part for sighting in sightings for part in sighting))
+    if not all(abs(number) <= _LARGEST_AIM for number in numbers):
+        raise SnapNavError("carries a junction, angle or sighting that is not a sensible number")
+    return Aim(next(iter(message.junction), None), abs(message.angle) or None, next(iter(sightings), None))
+
+
+def from_aim(aim: Aim) -> dict[str, Any]:
+    """The fields of a Command."""
+    return {
+        "junction": [] if aim.junction is None else [aim.junction],
+        "angle": aim.angle or 0.0,
+        "sighting": [msg.Sighting(**aim.sighting._asdict())] if aim.sighting else [],
+    }
+
+
 def to_route(guidance: msg.Guidance) -> Route:
     check_count(len(guidance.snapshots))
     snapshots = []
     for index, snapshot in enumerate(guidance.snapshots):
         command = Command(snapshot.command) if snapshot.command < len(Command) else Command.FORWARD
         ahead = float(snapshot.ahead[0]) if snapshot.ahead else None
+        hints = snapshot.leg or None, round(math.degrees(snapshot.angle), 3) or None
         try:
-            snapshots.append(Snapshot(bytes(snapshot.image.data), command, snapshot.label, ahead, snapshot.leg or None))
+            snapshots.append(Snapshot(bytes(snapshot.image.data), command, snapshot.label, ahead, *hints))
         except RouteError as error:
             raise RouteError(f"snapshot {index}: {error}") from None
     return Route(guidance.name, tuple(snapshots), bytes(guidance.start.data) or None)
@@ -70,6 +91,7 @@ def from_route(route: Route) -> msg.Guidance:
             label=snapshot.label,
             ahead=[] if snapshot.ahead is None else [float(snapshot.ahead)],
             leg=float(snapshot.leg or 0),
+            angle=math.radians(snapshot.angle or 0),
         )
         for snapshot in route.snapshots
     ]

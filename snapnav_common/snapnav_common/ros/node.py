@@ -40,7 +40,7 @@ class InputSettings(Settings):
 
 class NodeSettings(InputSettings):
     model: str = ""
-    """An ONNX file. Empty means the shipped one."""
+    """An ONNX file. Empty means the default."""
 
     device: Device = Device.AUTO
     """auto, cpu or cuda. auto takes CUDA where onnxruntime-gpu finds it."""

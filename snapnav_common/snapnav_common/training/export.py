@@ -1,17 +1,22 @@
 """From torch to a model file, which only appears once it is seen to compute the same."""
 
+import copy
 import logging
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
+from numpy.typing import NDArray
 
 from snapnav_common.model import METADATA_KEY, Contract, ContractT, Model, ModelError
+from snapnav_common.training.quantise import quantise
 
 PARITY_TOLERANCE = 1e-3
+_QUANTISED_TOLERANCE = 0.25
 
 
 def export(
@@ -26,7 +31,8 @@ def export(
     """Write `network` to `path`, without its `borrowed` tensors, and return the largest difference from torch.
 
     It is not optimised, so that its tensors keep their names and can be trained further; ONNX Runtime optimises it.
-    The file is opened with the robot's own `load`, and run on each of the `examples`.
+    The file is opened with the robot's own `load`, and run on each of the `examples`. Then the layers that use borrowed
+    tensors are set to run in 8 bits, calibrated on those examples, and it is run again.
     """
     network.eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -41,18 +47,20 @@ def export(
     # The exporter notes stack traces, which hold the paths of the machine that trained the model.
     for part in (body, *body.node, *body.input, *body.output, *body.value_info, *body.initializer):
         part.ClearField("metadata_props")
-    for tensor in body.initializer:
-        if tensor.name in borrowed:
-            tensor.ClearField("raw_data")
-            tensor.data_location = onnx.TensorProto.EXTERNAL
     onnx.helper.set_model_props(graph, {METADATA_KEY: contract.model_dump_json()})
-
     partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(graph.SerializeToString())
-        difference = largest_difference(network, load(partial), examples, outputs)
-        if not difference <= PARITY_TOLERANCE:
+
+    def write(graph: onnx.ModelProto, measure: Callable[[NDArray[np.float32]], Any], tolerance: float) -> float:
+        partial.write_bytes(_without(borrowed, graph).SerializeToString())
+        difference = largest_difference(network, load(partial), examples, outputs, measure)
+        if not difference <= tolerance:
             raise ModelError(f"the exported model differs from torch by {difference:.2g}; {path} was not written")
+        return difference
+
+    try:
+        difference = write(graph, np.max, PARITY_TOLERANCE)
+        if borrowed:
+            write(quantise(graph, borrowed, examples), np.mean, _QUANTISED_TOLERANCE)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -65,10 +73,19 @@ def largest_difference(
     model: Model[ContractT],
     examples: Sequence[Mapping[str, torch.Tensor]],
     outputs: tuple[str, ...],
+    measure: Callable[[NDArray[np.float32]], Any] = np.max,
 ) -> float:
-    differences = []
-    for example in examples:
-        results = model.run(outputs, **{name: tensor.numpy() for name, tensor in example.items()})
-        expected = network(*example.values())
-        differences += [np.abs(result - tensor.numpy()).max() for result, tensor in zip(results, expected, strict=True)]
-    return float(np.max(differences))
+    """Of the worst output. `measure` sums up its differences over all the examples."""
+    results = [model.run(outputs, **{name: tensor.numpy() for name, tensor in one.items()}) for one in examples]
+    expected = [network(*example.values()) for example in examples]
+    pairs = zip(zip(*results, strict=True), zip(*expected, strict=True), strict=True)
+    return float(np.max([measure(np.abs(np.stack(ours) - torch.stack(theirs).numpy())) for ours, theirs in pairs]))
+
+
+def _without(borrowed: Collection[str], graph: onnx.ModelProto) -> onnx.ModelProto:
+    graph = copy.deepcopy(graph)
+    for tensor in graph.graph.initializer:
+        if tensor.name in borrowed:
+            tensor.ClearField("raw_data")
+            tensor.data_location = onnx.TensorProto.EXTERNAL
+    return graph

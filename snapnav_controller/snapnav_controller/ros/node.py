@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from pathlib import Path
 from typing import Any
 
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
@@ -11,18 +10,19 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from snapnav_common.camera import Camera, Depth
-from snapnav_common.command import Cause, Command
+from snapnav_common.command import Aim, Cause, Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import FrameInput, Input
 from snapnav_common.guard import Hold
 from snapnav_common.images import ImageError, to_depth
 from snapnav_common.model import ModelError
 from snapnav_common.motion import CONTROL_PERIOD, STILL
-from snapnav_common.ros.conversions import seconds, to_camera
+from snapnav_common.ros.conversions import seconds, to_aim, to_camera
 from snapnav_common.ros.node import WATCH_PERIOD, ManagedNode, NodeSettings
 from snapnav_common.ros.spin import spin
-from snapnav_controller.controller import Controller, ControllerSettings, Motion, Observation
-from snapnav_controller.policy import DEFAULT_MODEL, Policy, load_model
+from snapnav_controller.controller import Controller, ControllerSettings, Motion
+from snapnav_controller.driver import Observation
+from snapnav_controller.drivers import load_driver
 from snapnav_controller.ros.base import Base
 from snapnav_controller.ros.nav2 import Nav2Link
 from snapnav_controller.ros.overrides import ALARMS, Overrides
@@ -56,11 +56,11 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
 
     def configure(self) -> None:
         settings = self.settings
-        model = load_model(Path(settings.model).expanduser() if settings.model else DEFAULT_MODEL, settings.device)
-        self._core = Controller(Policy(model), settings)
-        self.get_logger().info(f"running {model.path} on {model.device.value}")
+        driver, description = load_driver(settings.model, settings.device)
+        self._core = Controller(driver, settings)
+        self.get_logger().info(f"running {description}")
         self._base = Base(self, settings.enable_stamped_cmd_vel, settings.base_frame)
-        self._order, self._motion, self._due = msg.Command(), Motion(STILL), -math.inf
+        self._order, self._aim, self._motion, self._due = msg.Command(), Aim(), Motion(STILL), -math.inf
         self._frame: Any = None
         self._checksum, self._undecodable, self._empty = 0, False, False
         self._camera: Camera | None = None
@@ -112,10 +112,13 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         if not self.active:
             return
         self._heartbeat.accept(seconds(message))
-        if message.command >= len(Command):
-            self._heartbeat.reject(f"carries the unknown command {message.command}")
+        try:
+            if message.command >= len(Command):
+                raise SnapNavError(f"carries the unknown command {message.command}")
+            self._order, self._aim = message, to_aim(message)
+        except SnapNavError as error:
+            self._heartbeat.reject(str(error))
         else:
-            self._order = message
             if self._supervisor.hear(message.goal, Command(message.command)):
                 self._controller.reset()
                 self._motion = Motion(STILL)
@@ -183,10 +186,10 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             Command(self._order.command) if driving else Command.STOP,
             self.odometry.pose_for(self._depth),
         )
-        self._controller.speed_limit = self._nav2.limit(self.settings.max_speed)
+        self._controller.helm.speed_limit = self._nav2.limit(self.settings.max_speed)
         try:
             observation = Observation(
-                now, command, _decode(frame), self._camera, pose, taken_at, self._order.on_the_spot
+                now, command, _decode(frame), self._camera, pose, taken_at, self._order.on_the_spot, self._aim
             )
             self._motion = self._controller.step(observation)
         except ImageError as error:
@@ -216,7 +219,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         return standing
 
     def _report(self, standing: Standing) -> None:
-        if standing.state is State.DRIVING and self._motion.hold is not Hold.NONE and not self._motion.velocity.linear:
+        if obstructed := standing.state is State.DRIVING and self._motion.obstructed:
             standing = Standing(State.WAITING, self._motion.hold.value)
         self.say(standing.message)
         status = msg.ControllerStatus(
@@ -224,6 +227,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             state=int(standing.state),
             error_code=int(standing.cause),
             message=standing.message,
+            obstructed=obstructed,
         )
         self._status.publish(self.stamped(status))
 

@@ -37,6 +37,9 @@ class SimulatorSettings(Settings):
     suite: str = "paper"
     """The kind of world."""
 
+    map: str = ""
+    """For the building suite: a map_server YAML file."""
+
     seed: int = Field(0, ge=0)
     """Which world. `snapnav teach SUITE:SEED` makes its route."""
 
@@ -69,10 +72,11 @@ class SimulatorNode(Node):
         parameters.on_change = lambda _: None  # none of them is live
         if settings.real_time_factor != 1 and not settings.publish_clock:
             raise SnapNavError("a real_time_factor other than 1 needs publish_clock")
-        self.scenario = scenario or suite_named(settings.suite)(settings.seed, Split.BENCH)
+        map_file = Path(settings.map).expanduser() if settings.map else None
+        self.scenario = scenario or suite_named(settings.suite, map_file)(settings.seed, Split.BENCH)
         textures = Textures(Path(settings.textures).expanduser() if settings.textures else None)
         self.simulator = Simulator(1, Camera.from_fov(settings.width, settings.width * 3 // 4), textures)
-        self.simulator.place(0, self.scenario.world, self.scenario.start, self.scenario.noise_seed)
+        self._walker = self.scenario.stage(self.simulator)
         self.simulator.step(STILL)  # compiles the kernels before the clock starts
         self.colour = self.simulator.rgbd()[0][0]
         self._time = self._commanded_at = time.time()
@@ -92,10 +96,14 @@ class SimulatorNode(Node):
         simulator, sensed_at = self.simulator, self._time
         self._time = sensed_at + 1 / self._settings.rate if self._clock_topic else time.time()
         velocity = self._velocity if sensed_at - self._commanded_at < BASE_TIMEOUT else STILL
-        simulator.step(velocity, min(self._time - sensed_at, BASE_TIMEOUT))
+        seconds = min(self._time - sensed_at, BASE_TIMEOUT)
+        if self._walker:
+            self._walker.step(simulator, seconds)
+        simulator.step(velocity, seconds)
         if self._clock_topic:
             self._clock_topic.publish(ClockMessage(clock=Time(seconds=self._time).to_msg()))
-        (self.colour,), (depth,) = simulator.rgbd()
+        (colour,), (depth,) = simulator.rgbd()
+        self.colour = self.scenario.optics.apply(colour)
 
         self.publish("bumper", Bool(data=bool(simulator.contact[0])))
         self._stamp_and_publish("ground_truth", self._odometry(simulator.poses[0]), self._time, "map")

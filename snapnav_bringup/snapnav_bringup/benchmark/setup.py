@@ -1,0 +1,49 @@
+"""What an episode is run with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from snapnav_common.camera import Camera, pitch_for_floor
+from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED
+from snapnav_controller.controller import ControllerSettings
+from snapnav_sim.simulator import KINECT, Mount, Simulator
+from snapnav_sim.textures import Textures
+
+_FLOOR_FROM = 0.8
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`commander` and `controller` are each a name or an ONNX file. `foreign` swaps in another world's pictures.
+
+    `fov` (horizontal degrees) and `camera_height` give another camera than the Kinect. With `round_trips` the robot
+    drives there and back so many times.
+    """
+
+    suite: str = "paper"
+    commander: str = "default"
+    controller: str = "default"
+    foreign: bool = False
+    textures: Path | None = None
+    map: Path | None = None
+    fov: float | None = None
+    camera_height: float = CAMERA_HEIGHT
+    speed: float = MAX_SPEED
+    round_trips: int = 0
+
+    def simulator(self) -> Simulator:
+        return Simulator(1, self._camera, Textures(self.textures), mount=self._mount, top_speed=self.speed)
+
+    def settings(self) -> ControllerSettings:
+        return ControllerSettings(
+            camera_height=self._mount.height, camera_pitch=self._mount.pitch, max_speed=self.speed
+        )
+
+    @property
+    def _camera(self) -> Camera:
+        return Camera.with_square_pixels(KINECT.width, KINECT.height, self.fov) if self.fov else KINECT
+
+    @property
+    def _mount(self) -> Mount:
+        """Level, or pitched down until the floor shows from _FLOOR_FROM."""
+        return Mount(self.camera_height, max(pitch_for_floor(self._camera, self.camera_height, _FLOOR_FROM), 0.0))

@@ -1,0 +1,124 @@
+"""From commands and what the guard has seen to a velocity. Points are x + iy, in metres."""
+
+import cmath
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snapnav_common.command import TURN_WINDOW, Command
+from snapnav_common.guard import Guard, Hold, Verdict
+from snapnav_common.guard.footprint import Points
+from snapnav_common.motion import STILL, Pose
+from snapnav_controller.driver import Helm, Observation
+from snapnav_controller.pilot.corridor import find_walls
+from snapnav_controller.pilot.holdup import Holdup
+from snapnav_controller.pilot.leg import Leg
+from snapnav_controller.pilot.search import CELLS, Ground, search
+from snapnav_controller.pilot.steering import clear_bearing, local, towards
+
+_SIDES = {Command.LEFT: 1, Command.RIGHT: -1}
+_TURN_FROM = 0.65
+"""Metres before a junction at which the next leg takes over."""
+
+_FARTHEST_SHORTCUT = 1.5
+_PLAN_LASTS_S, _WALLS_EVERY = 0.5, 0.2
+_HEADWAY, _DOUBT_ENDS = 0.15, 0.6
+_DOUBT_AFTER_S, _DOUBT_AGAIN_S = 2.0, 8.0
+
+
+class Pilot:
+    """`leg` and `path` are in the odometry's frame."""
+
+    def __init__(self) -> None:
+        self.start(Pose(0, 0, 0))
+
+    @property
+    def direction(self) -> float:
+        return self.leg.direction
+
+    def start(self, pose: Pose) -> None:
+        self._position = self._walls_seen_at = pose.point
+        self.leg, self._holdup = Leg(pose.point, pose.yaw, 0.25, 0.15), Holdup()
+        self._turn, self._turned = Command.FORWARD, False
+        self._next: Leg | None = None
+        self.path: Points = np.empty(0, np.complex128)
+        self._back_for = self._planned_at = self._trusted_since = self._doubt_due = -math.inf
+        self._stood_at = self._doubted_at = complex(math.inf)
+
+    def drive(self, observation: Observation, helm: Helm) -> Verdict:
+        time, position = observation.time, observation.odometry.point
+        moved, self._position = abs(position - self._position), position
+        self._correct_leg(observation, helm.guard, moved)
+        self._take_turn(observation, moved)
+        if abs(position - self._stood_at) > _HEADWAY:
+            self._stood_at, self._doubt_due = position, time + _DOUBT_AFTER_S
+        if abs(position - self._doubted_at) > _DOUBT_ENDS:
+            self._trusted_since = -math.inf
+        return self._holdup.step(observation, helm) or self._steer(observation, helm)
+
+    def _correct_leg(self, observation: Observation, guard: Guard, moved: float) -> None:
+        pose = observation.odometry
+        self.leg.follow(pose.point)
+        if sighting := observation.aim.sighting:
+            self.leg.see_snapshot(sighting, pose, moved)
+        if (since := abs(pose.point - self._walls_seen_at)) >= _WALLS_EVERY and self.leg.made_good > 0:
+            self._walls_seen_at = pose.point
+            points = guard.surroundings.points() * cmath.rect(1, pose.yaw - self.direction)
+            beside = points[points.real > max(-1.5, 0.5 - self.leg.made_good)]
+            if walls := find_walls(beside, max(self.leg.direction_error, 0.06)):
+                self.leg.see_walls(walls, pose.point, min(since, 2 * _WALLS_EVERY))
+
+    def _take_turn(self, observation: Observation, moved: float) -> None:
+        junction, angle, _ = observation.aim
+        if ended := observation.command is not self._turn:
+            # A commander that does not say where the junction is shows it by when its command ends.
+            junction = TURN_WINDOW[1] - moved / 2 if self.leg.made_good > 0 else None
+        if self._turn in _SIDES and not self._turned and junction is not None and junction < _TURN_FROM:
+            direction = self.direction + _SIDES[self._turn] * (angle or math.pi / 2)
+            error = math.hypot(self.leg.direction_error, 0.1) if angle else 0.2
+            self._next, self._turned = Leg(self.leg.foot + junction * self.leg.way, direction, 0.3, error), True
+            if junction < -_FARTHEST_SHORTCUT:  # turn back to it
+                self.leg, self._planned_at = Leg(self.leg.foot, self.direction + math.pi, 0.1, 0.1), -math.inf
+                self._back_for = -junction - _TURN_FROM
+        if self._next and self.leg.made_good >= self._back_for:
+            self.leg, self._next, self._planned_at, self._back_for = self._next, None, -math.inf, -math.inf
+            self.leg.follow(self._position)
+        if ended:
+            self._turn, self._turned = observation.command, False
+
+    def _steer(self, observation: Observation, helm: Helm) -> Verdict:
+        pose, time, guard = observation.odometry, observation.time, helm.guard
+        radius = guard.footprint.half_width + guard.settings.clearance
+        trusted = guard.surroundings.lasting(self._trusted_since, time)
+        if time >= self._planned_at + _PLAN_LASTS_S or not helm.velocity.linear:
+            self.path, self._planned_at = self._plan(observation, guard, trusted, radius), time
+
+        # Steer from where the robot will be when the velocity reaches it.
+        late = Pose(helm.velocity.linear * guard.settings.latency, 0, helm.velocity.angular * guard.settings.latency)
+        path = local(self.path, pose.then(late))
+        path = path[np.abs(path).argmin() :]
+        if np.abs(path).max() < _HEADWAY:  # face the way, and wait for it to open
+            bearing = helm.bearing_of(self.direction, pose)
+            verdict = helm.limit(towards(bearing / 2, helm)._replace(linear=0) if abs(bearing) > 0.15 else STILL)
+            verdict = verdict._replace(hold=Hold.BLIND if guard.blind else Hold.OBSTACLE)
+        else:
+            bearing = clear_bearing(path, local(guard.surroundings.obstacles(1.1, trusted), late), radius)
+            verdict = helm.limit(towards(bearing, helm))
+            if verdict.hold is not Hold.NONE and not verdict.velocity.linear and abs(bearing) < 0.15:
+                self._holdup.begin(verdict, observation, helm)
+        if verdict.hold is not Hold.NONE and not verdict.velocity.linear and time > self._doubt_due:
+            # What closes the other ways may have been a passer-by. Heading for one brings it into view.
+            if abs(pose.point - self._doubted_at) < _HEADWAY and np.abs(path).max() < _HEADWAY:
+                self._holdup.look_round(self.direction, verdict.hold)
+            self._trusted_since, self._doubted_at, self._doubt_due = time, pose.point, time + _DOUBT_AGAIN_S
+        return verdict
+
+    def _plan(self, observation: Observation, guard: Guard, trusted: NDArray[np.bool_], radius: float) -> Points:
+        pose, way, surroundings = observation.odometry, self.leg.way, guard.surroundings
+        to_robot = way * cmath.rect(1, -pose.yaw)
+        obstacles = np.concatenate((surroundings.points()[trusted], surroundings.obstacles(0.5, trusted))) / to_robot
+        shunned = (self._holdup.shunned(observation.time) - pose.point) / way
+        line_at, held_up = ((self.leg.foot - pose.point) / way).imag, self._trusted_since > -math.inf
+        ground = Ground(obstacles, shunned, guard.is_free(CELLS * to_robot), surroundings.is_suspect(CELLS * to_robot))
+        return pose.point + way * search(ground, line_at, radius, held_up)
