@@ -208,7 +208,7 @@ def test_a_joystick_pauses_the_goal_until_resume(rig, stops, topic, message):
 @pytest.mark.parametrize(
     ("node", "source", "output", "trigger", "limit"),
     [
-        ("controller", policy.DEFAULT_MODEL, "values", "velocity", 0.29),
+        ("controller", policy.DRQN_MODEL, "values", "velocity", 0.29),
         ("commander", matcher.DEFAULT_MODEL, "reached", "state", 0.0),
     ],
     ids=["controller", "commander"],

@@ -21,9 +21,7 @@ def test_an_invalid_transition_is_refused_and_the_node_stays_usable(make_rig, no
     assert rig.change(node, 1)
 
 
-@pytest.mark.parametrize(
-    ("node", "other"), [("commander", policy.DEFAULT_MODEL), ("controller", matcher.DEFAULT_MODEL)]
-)
+@pytest.mark.parametrize(("node", "other"), [("commander", policy.DRQN_MODEL), ("controller", matcher.DEFAULT_MODEL)])
 def test_a_missing_or_wrong_model_fails_to_configure_with_the_reason(make_rig, node, other):
     rig = make_rig(active=False)
     for model, words in (

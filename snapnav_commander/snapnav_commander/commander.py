@@ -23,7 +23,7 @@ _CORRIDOR_WIDTH, _MOST_CORRECTED = 1.5, 0.5
 """Pictures give lengths in corridor widths. In metres: what one is taken to be, and how far that may move a place."""
 
 _IN_SIGHT, _SIGHTING_LASTS = 0.8, 0.3
-_HELD_UP_S, _HEADWAY = 1.0, 0.15
+_HEADWAY = 0.15
 _NEW_VIEW = (0.1, 0.15)
 """A frame is worth looking at after this much travel or turning; so the evidence comes at the pace it did in
 training."""
@@ -112,9 +112,7 @@ class Commander:
             fired = self._fire(self.next_snapshot, place, time)
 
         spin, odometer = self._search.command if self._search else None, self._odometry and self._odometer
-        command = spin or (
-            self._order.command(odometer, time, held_up_s > _HELD_UP_S) if self._order else Command.FORWARD
-        )
+        command = spin or (self._order.command(odometer, time, held_up_s) if self._order else Command.FORWARD)
         decision = Decision(command, self.next_snapshot, self._confidence, fired, bool(spin))
         if command is Command.STOP:
             return decision._replace(ended=Cause.NONE)

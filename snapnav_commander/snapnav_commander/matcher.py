@@ -32,9 +32,9 @@ class Comparison(NamedTuple):
 
     `reached`: from all frames so far, over 0.5 when the robot has come to where the snapshot was taken. `match` and
     `overlap`: the probabilities, from this frame alone, that it is near there and that it looks the same way down the
-    same stretch. `distance`: how far past the place it is, and `aside`: how far to its left the place is, both in corridor
-    widths. `heading`: how far left of the snapshot's direction it looks, in radians. `errors` (slots, 2): those to expect
-    of `heading` and `aside`.
+    same stretch. `distance`: how far past the place it is, and `aside`: how far to its left the place is, both in
+    corridor widths. `heading`: how far left of the snapshot's direction it looks, in radians. `errors` (slots, 2):
+    those to expect of `heading` and `aside`.
     """
 
     reached: Floats

@@ -3,14 +3,17 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from snapnav_common.command import TURN_WINDOW, Aim, Command
 from snapnav_common.route import Snapshot
 
 _SHORTEST_TURN_COMMAND = 0.3
 _TURN_SECONDS_WITHOUT_ODOMETRY = 2.0
 _BRAKING_DISTANCE = 0.1
-NEAR_ENOUGH = 0.4
-"""A robot that is held up within this many metres of the stopping place, as by a wall behind it, has arrived."""
+NEAR_ENOUGH, _HELD_UP_S = 0.35, (1.0, 8.0)
+"""A robot that is held up near the stopping place, as by a wall behind it, has arrived. How near grows to this many
+metres between these two times, because a person would leave."""
 
 
 class Order(NamedTuple):
@@ -30,12 +33,12 @@ class Order(NamedTuple):
         """What the odometer gains on the way back to a junction that was overshot, and again for having passed it."""
         return 2 * max(self.given_at - self.junction, 0)
 
-    def command(self, odometer: float | None, time: float, held_up: bool) -> Command:
+    def command(self, odometer: float | None, time: float, held_up_s: float) -> Command:
         stop = self.snapshot.command is Command.STOP
         if odometer is None:
             due = stop or time - self.time < _TURN_SECONDS_WITHOUT_ODOMETRY
         elif stop:
-            due = self.junction - odometer <= (NEAR_ENOUGH if held_up else _BRAKING_DISTANCE)
+            due = self.junction - odometer <= float(np.interp(held_up_s, _HELD_UP_S, (_BRAKING_DISTANCE, NEAR_ENOUGH)))
         else:
             to_go = self.junction - odometer
             due = to_go <= TURN_WINDOW[0] and (

@@ -16,7 +16,7 @@ _FULL_TURN = 1.05 * math.tau
 
 
 class StartSearch:
-    """`command` is which way to turn, and None once the robot faces the start. `failed` says that no view was like it."""
+    """`command` is which way to turn, and None once the robot faces the start. `failed`: no view was like it."""
 
     def __init__(self) -> None:
         self.command: Command | None = Command.LEFT
@@ -34,6 +34,8 @@ class StartSearch:
             self._best, self._best_yaw = match, self._yaw - heading
         elif self._turned > _FULL_TURN and match >= self._best / 2 and abs(self._to_best() + heading) < _WIDEST_VIEW:
             self._best_yaw = self._yaw - heading  # odometry has drifted since the view was first seen
+        if self._yaw is not None:
+            self.turn(self._yaw)
 
     def turn(self, yaw: float) -> None:
         """Take in the odometry's yaw."""

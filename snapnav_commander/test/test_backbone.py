@@ -16,7 +16,8 @@ def test_batch_norm_is_folded_into_its_convolution(tmp_path):
     )
     folded = load_backbone(DEFAULT_BACKBONE, tmp_path)
     output = (
-        7 * folded["backbone.layer2.0.downsample.weight"].item() + folded["backbone.layer2.0.downsample.bias"].item()
+        7 * folded["encoder.backbone.layer2.0.downsample.weight"].item()
+        + folded["encoder.backbone.layer2.0.downsample.bias"].item()
     )
     assert output == pytest.approx((7 * 2 - 5) / 2 * 3 + 1, rel=1e-4)
 

@@ -59,20 +59,21 @@ def test_with_odometry_ahead_and_leg_are_the_true_distances(filmed):
     assert [snapshot.command for snapshot in route.snapshots] == COMMANDS
     assert [snapshot.ahead for snapshot in route.snapshots] == pytest.approx(ends - taken, abs=0.2)
     assert [snapshot.leg for snapshot in route.snapshots] == pytest.approx(np.diff(taken, prepend=0), abs=0.5)
+    assert [snapshot.angle for snapshot in route.snapshots[:-1]] == pytest.approx([90] * (len(ends) - 1), abs=10)
     assert source(Snapshot(route.start, Command.STOP), frames) < 4
 
 
 def test_a_blurred_or_blank_view_is_passed_over_and_a_marked_one_is_taken(filmed):
     drive, frames = filmed
     corner = SCENARIO.course.corners[0].along
-    sharp = int(np.searchsorted(drive.along, corner - 1.0))
+    sharp = int(np.searchsorted(drive.along, corner - 1.8))
     blurred = [frame if abs(index - sharp) <= 1 else cv2.blur(frame, (15, 1)) for index, frame in enumerate(frames)]
     assert abs(source(teach(recording(blurred, odometry=drive.odometry), "r").snapshots[0], frames) - sharp) <= 1
     blank = [
-        frame * 0 + 99 if along > SCENARIO.course.length - 1.05 else frame
+        frame * 0 + 99 if along > SCENARIO.course.length - 1.85 else frame
         for along, frame in zip(drive.along, frames, strict=True)
     ]
-    assert teach(recording(blank, odometry=drive.odometry), "r").snapshots[-1].ahead > 0.95
+    assert teach(recording(blank, odometry=drive.odometry), "r").snapshots[-1].ahead > 1.75
     assert source(teach(recording(frames, odometry=drive.odometry), "r", preferred=[3]).snapshots[0], frames) == 3
 
 

@@ -20,6 +20,7 @@ MOUNTINGS = [
     {},
     {"camera": Camera.from_fov(106, 60, (87, 58)), "camera_height": 0.2, "min_depth": 0.3},
     {"camera": Camera.from_fov(128, 72, (69, 42)), "camera_height": 1.0, "camera_pitch": 0.53, "camera_x": -0.08},
+    {"camera": Camera.from_fov(96, 72, (87, 71)), "camera_height": 0.2},  # its nearest floor is too near to measure
 ]
 
 
@@ -40,6 +41,23 @@ def test_the_floor_and_what_is_overhead_do_not_slow_it(mounting):
     robot = Robot([((1, -1, 1.15), (2, 1, 1.3))], **mounting)
     robot.drive(FORWARD, 10)
     assert robot.pose.x > 2.85
+
+
+def test_holes_and_edges_do_not_lift_the_floor_of_a_high_camera():
+    camera, rng = Camera.with_square_pixels(160, 120, 87), np.random.default_rng(0)
+    robot = Robot([((1, 0.5, 0), (1.1, 0.9, 1.2))], camera, camera_height=1.0, camera_pitch=0.28)
+    scanner = Scanner(camera, robot.guard.settings)
+    for _ in range(20):
+        marked = scanner.scan(robot.see() * (rng.random((120, 160)) > 0.05)).obstacles
+        assert np.abs(marked - (1.05 + 0.7j)).max() < 0.3
+
+
+def test_it_does_not_creep_into_the_side_of_a_box_that_it_never_saw():
+    robot = Robot([((1, 0.27, 0), (3, 0.8, 1))])
+    robot.drive(FORWARD, 4)
+    robot.see = lambda: np.where(np.arange(96) < 44, 0, Robot.see(robot)).astype(np.float32)
+    robot.drive(Velocity(0.05, 0.02), 40)
+    assert robot.least_gap() > RADIUS + 0.01
 
 
 def test_a_pitch_that_is_two_degrees_off_does_not_make_the_floor_an_obstacle():

@@ -11,7 +11,7 @@ from snapnav_controller.driver import Driver, Helm, Observation
 _HEADWAY = 0.3
 """The robot is not blocked while it keeps getting this many metres farther from where it was held up."""
 
-_TAKEN_ELSEWHERE = (0.3, 0.5)
+_TAKEN_ELSEWHERE, _JUMP = (0.3, 0.5), (0.6, 1.0)
 _SPINS = {Command.LEFT: MAX_TURN_RATE, Command.RIGHT: -MAX_TURN_RATE}
 
 
@@ -62,10 +62,10 @@ class Controller:
         if command is Command.STOP:
             self.halt()
             return Motion(STILL)
-        if self._driven_to is None or (
-            self.helm.velocity == STILL and odometry.moved_from(self._driven_to, *_TAKEN_ELSEWHERE)
-        ):
-            self.driver.start(odometry)  # or a person has moved the robot, so what it made of the way no longer holds
+        # Once a person has moved the robot, or its odometry has jumped, what it made of the way no longer holds.
+        far = _TAKEN_ELSEWHERE if self.helm.velocity == STILL else _JUMP
+        if self._driven_to is None or odometry.moved_from(self._driven_to, *far):
+            self.driver.start(odometry)
             self._anchor, self._waited = odometry, 0.0
         self._driven_to = odometry
 
@@ -82,4 +82,7 @@ class Controller:
             self._anchor, self._waited = odometry, 0.0
         elif verdict.hold is not Hold.NONE or verdict.velocity.linear == 0:
             self._waited += elapsed
-        return Motion(verdict.velocity, verdict.hold, self._waited > self._settings.patience)
+        blocked, hold = self._waited > self._settings.patience, verdict.hold
+        if self.guard.blind and (blocked or hold is not Hold.NONE):
+            hold = Hold.OBSTACLE if self.guard.faces_obstacle() else Hold.BLIND
+        return Motion(verdict.velocity, hold, blocked)

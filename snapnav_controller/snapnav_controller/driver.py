@@ -31,6 +31,14 @@ class Helm:
     def limit(self, wanted: Velocity) -> Verdict:
         return self.guard.limit(wanted, self.velocity, self.speed_limit)
 
+    def towards(self, bearing: float, widest: float = 0.55) -> Velocity:
+        """It slows as the bearing grows, and from `widest` turns on the spot."""
+        settings = self.guard.settings
+        speed = min(settings.max_speed, self.speed_limit) * max(0.0, 1 - (bearing / widest) ** 2)
+        return Velocity(
+            speed, min(max(bearing / (2 * CONTROL_PERIOD), -settings.max_turn_rate), settings.max_turn_rate)
+        )
+
     def bearing_of(self, yaw: float, odometry: Pose) -> float:
         """How far left a yaw of the odometry will be when the next velocity reaches the wheels."""
         return math.remainder(yaw - odometry.yaw - self.velocity.angular * self.guard.settings.latency, math.tau)
@@ -48,11 +56,11 @@ class Driver(Protocol):
 
 
 class Glance:
-    """Turns on the spot to each of the `yaws`. `hold` is the reason, and `turned_at` when the last turn ended."""
+    """Turns on the spot to each of the `yaws`. `hold` is the reason."""
 
     def __init__(self) -> None:
         self.yaws: list[float] = []
-        self.hold, self.turned_at = Hold.NONE, -math.inf
+        self.hold = Hold.NONE
 
     def turn(self, observation: Observation, helm: Helm) -> Verdict:
         error = helm.bearing_of(self.yaws[0], observation.odometry)
@@ -61,5 +69,5 @@ class Glance:
         )
         if abs(error) < 0.06 or verdict.hold is not Hold.NONE:
             del self.yaws[0]
-            self.turned_at, verdict = observation.time, helm.limit(STILL)
+            verdict = helm.limit(STILL)
         return verdict._replace(hold=self.hold)

@@ -7,8 +7,10 @@ from snapnav_common.camera import Camera
 from snapnav_common.command import Command
 from snapnav_common.guard import Hold
 from snapnav_common.motion import STILL, Pose
-from snapnav_controller.controller import Controller, ControllerSettings, Observation
+from snapnav_controller.controller import Controller, ControllerSettings
+from snapnav_controller.driver import Observation
 from snapnav_controller.policy import Policy, load_model, nearness
+from snapnav_controller.policy_driver import PolicyDriver
 from snapnav_controller.ros.nav2 import speed_limit
 
 KINECT = Camera.from_fov(160, 120)
@@ -39,14 +41,17 @@ def test_nearness_is_one_at_the_cameras_limit_and_zero_where_invalid():
 
 
 def test_stop_is_still_and_on_the_spot_does_not_advance(policy):
-    controller, seen = Controller(policy), (corridor(KINECT), KINECT, Pose(0, 0, 0))
+    controller, seen = Controller(PolicyDriver(policy)), (corridor(KINECT), KINECT, Pose(0, 0, 0))
     assert controller.step(Observation(0, Command.FORWARD, *seen)).velocity != STILL
     assert controller.step(Observation(0.2, Command.STOP, *seen)).velocity == STILL
     assert controller.step(Observation(0.4, Command.RIGHT, *seen, on_the_spot=True)).velocity == (0, -0.4)
 
 
 def test_no_headway_for_longer_than_patience_is_blocked(policy):
-    controller, blind = Controller(policy, ControllerSettings(patience=2)), np.zeros((120, 160), np.float32)
+    controller, blind = (
+        Controller(PolicyDriver(policy), ControllerSettings(patience=2)),
+        np.zeros((120, 160), np.float32),
+    )
     motions = [
         controller.step(Observation(step / 5, Command.FORWARD, blind, KINECT, Pose(0, 0, 0))) for step in range(13)
     ]

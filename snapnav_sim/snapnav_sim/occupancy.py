@@ -40,7 +40,7 @@ class Occupancy:
         pixels = self._pixels(corners)
         x, y, width, height = cv2.boundingRect(pixels)
         area = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), pixels - (x, y), (1,))
-        return bool((self.free[y : y + height, x : x + width] & area).any())
+        return bool(self.free[y : y + height, x : x + width][area > 0].any())
 
     def room_at(self, points: Points) -> NDArray[np.float32]:
         """Metres from each point to the nearest wall. Nothing may be drawn after the first call."""

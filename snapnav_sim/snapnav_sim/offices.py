@@ -11,7 +11,7 @@ from snapnav_sim.occupancy import Occupancy, Points
 
 _RESOLUTION, _MARGIN = 0.05, 12.0
 _LEGS_APART = 3.4
-_WALL, _NARROWEST = 0.15, 0.35
+_WALL = 0.15
 
 
 def draw_offices(rng: random.Random) -> tuple[list[complex], Occupancy]:
@@ -39,7 +39,7 @@ def draw_offices(rng: random.Random) -> tuple[list[complex], Occupancy]:
         for _ in range(round(length / 1.5)):
             side = way * rng.choice((1j, -1j))
             _add_room(rng, plan, begin + way * rng.uniform(0, length) + side * width / 2, side)
-    return (points.tolist(), plan) if plan.room_at(path).min() > _NARROWEST else draw_offices(rng)
+    return points.tolist(), plan
 
 
 def _try_route(rng: random.Random, turns: int) -> list[complex] | None:

@@ -26,7 +26,7 @@ from snapnav_sim.walker import Walker
 from snapnav_sim.world import PATH_SPACING, Course, Split, World, as_pairs, as_points
 
 GOAL_RADIUS = 0.5
-_LEFT_FREE = 0.7
+_LEFT_FREE, _ELBOW_ROOM, _TRIES = 0.7, 0.15, 50
 
 
 @dataclass(frozen=True)
@@ -102,13 +102,13 @@ def changed(seed: int, split: Split = Split.BENCH) -> Scenario:
 def long(seed: int, split: Split = Split.BENCH) -> Scenario:
     """40 to 60 m through offices with doorways, rooms, open halls and slanted corners."""
     rng = random.Random(f"long {split.value} {seed}")
-    return _raised(rng, split, *draw_offices(rng))
+    return _raised(rng, split, lambda: draw_offices(rng))
 
 
 def building(plan: Occupancy, seed: int, split: Split = Split.BENCH) -> Scenario:
     """15 to 40 m through a real floor plan."""
     rng = random.Random(f"building {split.value} {seed}")
-    return _raised(rng, split, draw_route(rng, plan), plan)
+    return _raised(rng, split, lambda: (draw_route(rng, plan), plan))
 
 
 Suite = Callable[[int, Split], Scenario]
@@ -134,10 +134,17 @@ def _corridors(
     return furnisher, Course.through(points, size, [plan.walled(turn) for turn in plan.turns], openings)
 
 
-def _raised(rng: random.Random, split: Split, route: list[complex], plan: Occupancy) -> Scenario:
-    furnisher, course = Furnisher(rng, split, plan.size, variety=2), Course.through(route, width=1.8)
-    furnisher.outline(plan)
-    return dataclasses.replace(_free_start(rng, furnisher.world(), course, slack=1.5), hints=True)
+def _raised(rng: random.Random, split: Split, draw: Callable[[], tuple[list[complex], Occupancy]]) -> Scenario:
+    """Walls are straightened and furniture is squared off, so a route that no longer has room is drawn again."""
+    for _ in range(_TRIES):
+        route, plan = draw()
+        furnisher, course = Furnisher(rng, split, plan.size, variety=2), Course.through(route, width=1.8)
+        furnisher.outline(plan)
+        world, path = furnisher.world(), course.path[: round(course.length / PATH_SPACING)]
+        boxes = pack_boxes(world.boxes)
+        if min(clearance(boxes, x, y) for x, y in path[::2]) > _ELBOW_ROOM:
+            return dataclasses.replace(_free_start(rng, world, course, slack=1.5), hints=True)
+    raise SnapNavError("the map is too cluttered for a route of 15 m")
 
 
 def _exact_start(rng: random.Random, world: World, course: Course) -> Scenario:

@@ -105,7 +105,7 @@ class Course:
             Corner(float(along), Command.LEFT if turn.imag > 0 else Command.RIGHT, one_way)
             for along, turn, one_way in zip(ends, legs[1:] / legs[:-1], walled or [False] * len(legs), strict=False)
         )
-        return cls(as_pairs(np.array(points)), corners, as_pairs(path), width, openings)
+        return cls(as_pairs(np.array(points)), corners, as_pairs(np.asarray(path, complex)), width, openings)
 
     def reversed(self) -> "Course":
         """The way back, with no detours."""

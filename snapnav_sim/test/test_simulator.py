@@ -21,12 +21,13 @@ def facing_wall(distance, bottom=0.0, robots=1):
     return simulator
 
 
-def brute_force_depth(world, pose, camera, eye):
+def brute_force_depth(world, pose, camera, eye, pitch):
     right, down = np.meshgrid(*camera.slopes())
+    ahead, down = math.cos(pitch) - down * math.sin(pitch), math.sin(pitch) + down * math.cos(pitch)
     depth = np.where(down > 0, eye, eye - world.room.height) / down
     for box in world.boxes:
         here = pose.relative_to(Pose(box.x, box.y, box.yaw))
-        flat = (1 - 1j * right) * np.exp(1j * here.yaw)
+        flat = (ahead - 1j * right) * np.exp(1j * here.yaw)
         directions, origin = np.stack((flat.real, flat.imag, -down), axis=-1), (here.x, here.y, eye)
         low, high = np.array(((-box.length / 2, -box.width / 2, box.bottom), (box.length / 2, box.width / 2, box.top)))
         a, b = (low - origin) / directions, (high - origin) / directions
@@ -35,22 +36,25 @@ def brute_force_depth(world, pose, camera, eye):
     return depth
 
 
+@pytest.mark.parametrize(("pitch", "error", "share"), [(0, 1e-3, 0.998), (0.5, 0.03, 0.93), (-0.3, 0.03, 0.93)])
 @pytest.mark.parametrize("seed", range(6))
-def test_depth_agrees_with_a_brute_force_ray_tracer(seed):
+def test_depth_agrees_with_a_brute_force_ray_tracer(seed, pitch, error, share):
     scenario, eye = (paper, varied)[seed % 2](seed), 0.2 + 0.2 * seed
     simulator = Simulator(camera=Camera.from_fov(64, 48, (50 + 8 * seed, 45)))
     pose = Pose(*scenario.course.path[60], scenario.start.yaw + 0.3 + seed)
-    simulator.place(0, scenario.world, pose, 0, mount=Mount(eye))
-    expected = brute_force_depth(scenario.world, pose, simulator.camera, eye)
-    assert (np.abs(simulator.depth(exact=True)[0] - expected) < 1e-3).mean() > 0.998
+    simulator.place(0, scenario.world, pose, 0, mount=Mount(eye, pitch))
+    expected = brute_force_depth(scenario.world, pose, simulator.camera, eye, pitch)
+    assert (
+        np.abs(simulator.depth(exact=True)[0] - expected) < np.maximum(error, error * expected * bool(pitch))
+    ).mean() > share
 
 
-def test_a_texture_stretches_once_over_a_face_and_stands_upright():
+@pytest.mark.parametrize("yaw", np.arange(4) * math.pi / 2)
+def test_a_texture_stretches_once_over_each_face_upright_and_unmirrored(yaw):
     bank = Textures()
     simulator = Simulator(camera=Camera.from_fov(128, 128, (90, 90)), textures=bank)
-    simulator.place(0, World(ROOM, (Box(1.5, 0, 0, 1, 2, 0, 2, 770),)), ORIGIN, 0, mount=Mount(1.0))
-    seen, texture = simulator.rgbd(exact=True)[0][0], bank.picture(770)
-    assert max(np.corrcoef(seen.ravel(), side.ravel())[0, 1] for side in (texture, texture[:, ::-1])) > 0.9
+    simulator.place(0, World(ROOM, (Box(2, 0, yaw, 2, 2, 0, 2, 770),)), ORIGIN, 0, mount=Mount(1.0))
+    assert np.corrcoef(simulator.rgbd(exact=True)[0].ravel(), bank.picture(770).ravel())[0, 1] > 0.9
 
 
 @pytest.mark.parametrize(("distance", "valid"), [(0.44, False), (0.46, True), (7.9, True), (8.1, False)])

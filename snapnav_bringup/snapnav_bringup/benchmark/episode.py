@@ -145,7 +145,7 @@ class _Robot:
             seen = Observation(self.time, decision.command, depth, simulator.camera, odometry)
             motion = self._controller.step(seen._replace(on_the_spot=decision.on_the_spot, aim=decision.aim))
             if watch and colour is not None:
-                watch(Moment(Pose(*simulator.poses[0].tolist()), colour, decision, guide and guide.route))
+                watch(Moment(Pose(*simulator.poses[0].tolist()), colour, decision, guide.route if guide else None))
             if motion.blocked:
                 return Outcome.GAVE_UP, f"blocked: {motion.hold.value or 'the robot makes no headway'}"
             if decision.ended is not None:

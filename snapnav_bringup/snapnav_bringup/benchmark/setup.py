@@ -45,5 +45,7 @@ class Setup:
 
     @property
     def _mount(self) -> Mount:
-        """Level, or pitched down until the floor shows from _FLOOR_FROM."""
-        return Mount(self.camera_height, max(pitch_for_floor(self._camera, self.camera_height, _FLOOR_FROM), 0.0))
+        """The Turtlebot2's is level. Any other is pitched so that the floor shows from _FLOOR_FROM."""
+        if self.fov is None and self.camera_height == CAMERA_HEIGHT:
+            return Mount()
+        return Mount(self.camera_height, pitch_for_floor(self._camera, self.camera_height, _FLOOR_FROM))

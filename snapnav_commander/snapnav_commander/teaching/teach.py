@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from snapnav_commander.recordings import Recording
 from snapnav_commander.teaching.flow import ADVICE, path_from_flow
 from snapnav_commander.teaching.quality import BLANK, detail, sharpness
-from snapnav_commander.teaching.turns import distances, find_turns
+from snapnav_commander.teaching.turns import SMALLEST_MEASURED_TURN, distances, find_turns
 from snapnav_common.camera import Colour
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
@@ -19,8 +19,8 @@ FLOW_RATE = 10.0
 """Frames a second that optical flow looks at."""
 
 _TURN_CHOICE, _STOP_CHOICE = (1.5, 2.1), (1.0, 1.8)
-"""How far before a junction and before the goal a snapshot is taken, in metres. From nearer, a narrow camera sees little
-but the wall ahead."""
+"""How far before a junction and before the goal a snapshot is taken, in metres. From nearer, a narrow camera sees
+little but the wall ahead."""
 
 _SETTLING, _NEAREST_TURN_CHOICE = 0.8, 0.8
 """On a short leg it is taken nearer, to leave the robot the first of these to come round, but not nearer than the
@@ -31,7 +31,8 @@ _FARTHEST_CHOICE = 4.0
 
 _USUAL_FOV_DEG, _DOUBTFUL_BEND = 62.0, 0.6
 _CANDIDATES = 8
-_WIDEST_LOOK = 0.25
+_WIDEST_LOOK, _LEG = 0.05, 3.0
+"""A picture should look within so many radians of the way that the drive goes over so many metres."""
 
 Track = Callable[[Sequence[Colour]], Iterable[Colour]]
 
@@ -64,9 +65,9 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
     comes shortly before. `track` may wrap the one pass over the frames in a progress bar.
     """
     (frames, poses), measured = trace(recording, track), recording.odometry is not None
-    driven, turns = distances(poses), find_turns(poses)
+    driven, turns = distances(poses), find_turns(poses, SMALLEST_MEASURED_TURN) if measured else find_turns(poses)
     check_count(len(turns) + 1)
-    places = [
+    places: list[tuple[Command, float, int, float | None]] = [
         (Command.LEFT if turn.angle > 0 else Command.RIGHT, turn.junction, turn.begin, turn.degrees) for turn in turns
     ]
     places.append((Command.STOP, float(driven[-1]), len(poses) - 1, None))
@@ -91,7 +92,7 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
             Snapshot(encode_jpeg(frames[frame]), command, "", *((ahead, since or None, angle) if measured else ()))
         )
         last_taken = float(driven[frame])
-    start = frames[_setting_off(poses, driven)]
+    start = frames[_setting_off(poses, driven, turns[0].begin if turns else len(poses) - 1)]
     return Route(name, tuple(snapshots), encode_jpeg(start) if detail(start) >= BLANK else None)
 
 
@@ -104,11 +105,11 @@ def teach_marked(frames: Sequence[Colour], name: str, marks: Mapping[int, Comman
     return Route(name, tuple(Snapshot(encode_jpeg(frames[frame]), command) for frame, command in chosen))
 
 
-def _setting_off(poses: NDArray[np.float64], driven: NDArray[np.float64]) -> int:
+def _setting_off(poses: NDArray[np.float64], driven: NDArray[np.float64], leg_end: int) -> int:
     """The first frame that looks the way the drive then goes: a robot may be turned round before it sets off."""
-    under_way = min(int(np.searchsorted(driven, 0.3)), len(poses) - 1)
-    astray = np.abs(np.angle(np.exp(1j * (poses[: under_way + 1, 2] - poses[under_way, 2]))))
-    return int(np.argmax(astray < _WIDEST_LOOK / 2))
+    under_way, onward = np.searchsorted(driven, (0.3, _LEG)).clip(0, leg_end)
+    way = np.exp(1j * poses[under_way : onward + 1, 2]).sum()
+    return int(np.abs(np.angle(np.exp(1j * poses[: under_way + 1, 2]) / way)).clip(_WIDEST_LOOK).argmin())
 
 
 class _Chooser:
@@ -119,12 +120,12 @@ class _Chooser:
     ) -> None:
         self._frames, self._leg, self._ahead = frames, leg, ahead
         looks = np.exp(1j * yaws)
-        self._astray = np.abs(np.angle(looks / looks[ahead <= max(2.0, ahead.min())].sum())) > _WIDEST_LOOK
+        self._astray = (np.abs(np.angle(looks / looks[ahead <= max(_LEG, ahead.min())].sum())) - _WIDEST_LOOK).clip(0)
 
     def __call__(self, choice: tuple[float, float]) -> int:
         """Of the frames that look along the leg from within `choice`, or nearest to that, the sharpest and most
         detailed."""
-        miss = np.maximum(np.maximum(choice[0] - self._ahead, self._ahead - choice[1]), 0) + 0.3 * self._astray
+        miss = np.maximum(np.maximum(choice[0] - self._ahead, self._ahead - choice[1]), 0) + 3 * self._astray
         allowed = self._leg[miss <= miss.min()]
         candidates = np.unique(allowed[np.linspace(0, len(allowed) - 1, _CANDIDATES).astype(int)]).tolist()
         pictures = (self._frames[frame] for frame in candidates)

@@ -12,7 +12,9 @@ _WINDOW = 0.3
 _SWING = math.radians(15)
 """The path swings where its heading changes by this much within _WINDOW metres either side."""
 
-_SMALLEST_TURN = math.radians(50)
+_SMALLEST_TURN, SMALLEST_MEASURED_TURN = math.radians(50), math.radians(40)
+"""By optical flow, and by odometry."""
+
 _LEG = 4.0
 _CHORD = 1.2
 """A swing is a turn if the path's direction over this many metres before and after it differs too; a weave's does

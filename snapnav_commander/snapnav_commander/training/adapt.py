@@ -84,7 +84,7 @@ def _evenly_spaced(recording: Recording) -> RealPass:
 def _shipped_network() -> CommanderNetwork:
     network, graph = CommanderNetwork(), onnx.load(DEFAULT_MODEL, load_external_data=False).graph
     stored = {tensor.name: tensor for tensor in graph.initializer}
-    own = [name for name in network.state_dict() if not name.startswith("backbone.")]
+    own = [name for name in network.state_dict() if not name.startswith("encoder.backbone.")]
     network.load_state_dict(
         {name: torch.tensor(onnx.numpy_helper.to_array(stored[name])) for name in own}, strict=False
     )

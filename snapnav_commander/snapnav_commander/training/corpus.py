@@ -27,8 +27,8 @@ class Corpus:
     """`features` (pictures, PATCHES, channels); `places` (pictures, 5), as in Footage; `sites` (pictures,),
     ascending.
 
-    `snapshots` are picture numbers. Each one's `rivals` (snapshots, 3) are the frames well before it that look most like
-    it, and the more they do, the more often it is chosen.
+    `snapshots` are picture numbers. Each one's `rivals` (snapshots, 3) are the frames well before it that look most
+    like it, and the more they do, the more often it is chosen.
     """
 
     def __init__(self, shards: list[Path]) -> None:

@@ -15,14 +15,18 @@ from snapnav_common.training.precision import FAST, mixed_precision
 
 _SITE_GAP = 1000.0
 _WIDEST_HEADING = 0.75
-_STEPS = 56
+_STEPS, _LEAD = 56, 0.05
+_MOST_REPEATS = 15
 _FOREIGN_SHARE, _FADED_SHARE = 0.12, 0.06
 
 Indices = NDArray[np.int64]
 
 
 class PairBatch(NamedTuple):
-    """`classes` is a distribution over the distance classes; `bearings` (pairs, 2), the heading and the offset aside, count only where `overlap`."""
+    """`classes` is a distribution over the distance classes.
+
+    `bearings` (pairs, 2), the heading and the offset aside, count only where `overlap`.
+    """
 
     frames: Tensor
     snapshots: Tensor
@@ -105,7 +109,11 @@ class Approaches:
         snapshots = _faded(corpus, np.array([snapshot]), mirrored, rng).expand_as(features)
         with mixed_precision():
             embedding = network(features, snapshots)
-        self._judged.append((evidence(features, snapshots, *network.judge(embedding)[:2]).half().numpy(), past))
+        logits, bearings, _ = network.judge(embedding)
+        # Few approaches pass a place that fools the pair network, and those are the ones to learn from.
+        fooled = network.match(logits).numpy()[past < -1].max(initial=0)
+        judged = evidence(features, snapshots, logits, bearings).half().numpy()
+        self._judged += [(judged, past)] * (1 + int(_MOST_REPEATS * fooled**2))
 
     def batch(self, size: int) -> ApproachBatch:
         columns = [self._approach() for _ in range(size)]
@@ -126,15 +134,21 @@ class Approaches:
         # A frame late is better than a frame early: the distance says how late, and an early one may be a look-alike.
         step = pace * FRAME_SPACING
         tolerance = np.where(past[shown] < 0, 0.07 + 0.7 * step, 0.15 + 1.1 * step)
-        worth = np.exp(-0.5 * (past[shown] / tolerance) ** 2) * live
+        on_time = _bell((past[shown] + _LEAD - step / 2) / (0.04 + 0.5 * step))
+        worth = (0.7 * _bell(past[shown] / tolerance) + 0.3 * on_time) * live
+        worth /= max(worth.max(), 0.6)  # however far apart the frames are, one of them is the best there is
         last = past[shown[live][-1]] if live.any() else -_SITE_GAP
         return (
             judged[shown],
             past[shown],
             live,
             worth,
-            np.array([np.exp(-0.5 * (max(last + step, 0) / (0.1 + step)) ** 2)]),
+            _bell(np.array([max(last + step, 0) / (0.1 + step)])),
         )
+
+
+def _bell(errors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.exp(-0.5 * errors**2)
 
 
 def _features(corpus: Corpus, indices: Indices, mirrored: bool) -> Tensor:

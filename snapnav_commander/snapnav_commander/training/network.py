@@ -78,6 +78,10 @@ class PairNetwork(nn.Module):
         output = self.head(embedding)
         return output[..., :-4], 0.2 * output[..., -4:-2], 0.01 + 0.15 * functional.softplus(output[..., -2:])
 
+    def match(self, logits: Tensor) -> Tensor:
+        """The probability of being NEAR."""
+        return logits.softmax(dim=-1)[:, :-1] @ (self.distances.abs() <= NEAR).float()
+
 
 class Recurrence(nn.Module):
     """Adds up the evidence over time. A good match cannot say when the robot is there; how the match changes can."""
@@ -124,13 +128,12 @@ class CommanderNetwork(nn.Module):
         frames = features.expand_as(snapshots)
         logits, bearings, errors = self.pair.judge(self.pair(frames, snapshots))
         reached, distance, state = self.recurrence(evidence(frames, snapshots, logits, bearings)[None], state)
-        classes = logits.softmax(dim=-1)
-        match = classes[:, :-1] @ (self.pair.distances.abs() <= NEAR).float()
+        match, overlap = self.pair.match(logits), 1 - logits.softmax(dim=-1)[:, -1]
         return (
             features,
             reached[0].sigmoid(),
             match,
-            1 - classes[:, -1],
+            overlap,
             distance[0],
             *bearings.unbind(-1),
             errors,

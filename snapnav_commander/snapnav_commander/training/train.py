@@ -27,8 +27,9 @@ _FILMING, _PAIRS, _JUDGING, _APPROACHES = 21.5 / 75, 47.5 / 75, 3 / 75, 3 / 75
 """Shares of the time."""
 
 _CALIBRATION_PICTURES = 64
-_SAFE_MISS = 0.3
-"""The reward for missing a snapshot, which is a little better than firing in the wrong place."""
+_SAFE_MISS = 0.55
+"""The reward for missing a snapshot, against 1 for firing in its place and 0 anywhere else. A miss is often
+recovered from, and a wrong turn seldom."""
 
 
 class Recipe(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
-Points = NDArray[np.complex128]
+Points = NDArray[np.complexfloating]
 
 _LONGEST_REACH = 1.0
 _OUTLINE_SPACING = 0.02

@@ -94,11 +94,16 @@ class Guard:
         """A bumper or a cliff sensor met what the camera missed: remember it all across the front."""
         outline = self.footprint.outline(2 * CELL)
         front = outline[outline.real > 0.3 * self.footprint.reach]
-        self.surroundings.remember(front, np.zeros(len(front), np.float32), np.zeros(len(front), np.bool_), self._time)
+        self.surroundings.remember(front, 0.0, False, self._time)
 
     def is_free(self, points: Points) -> NDArray[np.bool_]:
         """Whether each point, relative to the robot, has lately been seen free."""
         return self.surroundings.is_free(points, self._time)
+
+    def faces_obstacle(self) -> bool:
+        """Whether something that was seen coming is now too near to measure, which explains being blind."""
+        points = self.surroundings.points() - self.settings.camera_x
+        return bool(((points.real < self.settings.min_depth + 0.05) & (np.abs(np.angle(points)) < self.half_fov)).any())
 
     def sees_open(self, distance: float) -> bool:
         """Whether the middle of the way is seen free for this far beyond the footprint."""
@@ -111,8 +116,8 @@ class Guard:
         """The first of the bearings along which the robot, having turned to it, could drive this far."""
         near, steps = list(self._near(distance)), np.linspace(0, distance, 2 + int(distance / _SWEEP_SPACING))[:, None]
         for bearing in bearings:
-            facing = np.exp([1j * bearing])
-            if not any(self._met(points, margin, steps * facing, facing).any() for _, points, margin in near):
+            facing: Points = np.exp([1j * bearing])
+            if not any(self._met(points, margin, facing * steps, facing).any() for _, points, margin in near):
                 return bearing
         return None
 

@@ -78,11 +78,14 @@ class Scanner:
         right, down = camera.slopes()
         pitch = settings.camera_pitch
         lowest, highest = (np.arctan(down[[-1, 0]]) + pitch).clip(-_STEEPEST, _STEEPEST)
+        # A ray that meets the floor nearer than the camera can measure never shows anything.
+        nearest = (settings.min_depth + 0.05) / settings.camera_height
+        lowest = max(min(lowest, math.atan2(math.cos(pitch), nearest - math.sin(pitch))), highest + 0.05)
         angles = np.linspace(lowest, highest, min(_ROWS, camera.height))
-        slopes = np.tan(angles)[:, None]  # down per metre ahead, from the lowest row up
+        rows = np.rint(camera.cy + camera.fy * np.tan(angles - pitch)).astype(np.intp).clip(0, camera.height - 1)
+        slopes = np.tan(np.arctan(down[rows]) + pitch)[:, None]  # down per metre ahead, from the lowest row up
         along_axis = math.cos(pitch) + slopes * math.sin(pitch)
         lefts = np.linspace(-right[0], -right[-1], min(_COLUMNS, camera.width)) * along_axis.min()
-        rows = np.rint(camera.cy + camera.fy * np.tan(angles - pitch)).astype(np.intp).clip(0, camera.height - 1)
         columns = np.rint(camera.cx - camera.fx * lefts / along_axis).astype(np.intp).clip(0, camera.width - 1)
         self._pixels = rows[:, None] * camera.width + columns
         self._rays, self._slopes = 1 + 1j * lefts, slopes.astype(np.float32)
@@ -96,9 +99,14 @@ class Scanner:
         settings, every = self._settings, np.arange(len(self._rays))
         ahead = depth.take(self._pixels) * self._ahead_per_depth
         # The median drops the lone wrong pixels that every depth camera gives, and fills lone holes.
-        ahead = np.asarray(cv2.medianBlur(np.where((ahead > 0) & (ahead < 50), ahead, np.float32(0)), 3), np.float32)
-        missing = ahead == 0
-        height = settings.camera_height - ahead * self._slopes
+        raw = np.where((ahead > 0) & (ahead < 50), ahead, np.float32(0))
+        ahead = np.asarray(cv2.medianBlur(raw, 3), np.float32)
+        missing, height = ahead == 0, settings.camera_height - ahead * self._slopes
+        # Beside a hole or an edge that median is the next row's range, which would lift the floor. The pixel's own must
+        # bear it out.
+        by_edge = cv2.erode(raw, np.ones((3, 3), np.uint8)) < 0.85 * ahead
+        own = (settings.camera_height - raw * self._slopes) * (np.abs(raw - ahead) < 0.1 * ahead)
+        np.minimum(height, own, out=height, where=by_edge)
         above, below = classify(ahead, self._rays.imag.astype(np.float32), height, self._floor_in_range)
         solid = above & (height < settings.top + 0.02)
         # A ray that ends under the floor went over an edge, at about the place where it should have met the floor.

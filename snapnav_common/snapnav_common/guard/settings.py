@@ -41,7 +41,7 @@ class GuardSettings(Settings):
     camera_height: float = Field(motion.CAMERA_HEIGHT, ge=0.1, le=1.5)
     """Of the depth camera above the floor, in metres. `snapnav doctor` measures it."""
 
-    camera_pitch: float = Field(0.0, ge=-0.3, le=0.8)
+    camera_pitch: float = Field(0.0, ge=-0.5, le=0.8)
     """How far the depth camera looks down, in radians. `snapnav doctor` measures it."""
 
     camera_x: float = Field(0.0, ge=-0.5, le=0.5)

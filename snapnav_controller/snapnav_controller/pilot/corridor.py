@@ -14,16 +14,17 @@ _SHORTEST_WALL, _FARTHEST_WALL = 1.0, 1.9
 
 
 class Walls(NamedTuple):
-    """`angle` is their direction and `length` how much of them was seen. `middle` is how far to the left a corridor's
-    middle is, and None unless there is a wall on each side."""
+    """`angle` is their direction. `sides` are the y of the right and the left one, and None unless there are both."""
 
     angle: float
-    length: float
-    middle: float | None
+    sides: tuple[float, float] | None
 
 
-def find_walls(points: Points, spread: float) -> Walls | None:
-    """The straight walls that best fit a leg whose direction is known to within about `spread` radians."""
+def find_walls(points: Points, spread: float, may_bend: bool) -> Walls | None:
+    """The straight walls that best fit a leg whose direction is known to within about `spread` radians.
+
+    A corridor that `may_bend` is taken at any angle. A lone wall never is.
+    """
     cells = np.rint(points / _SPACING)
     points = points[np.unique(cells.real * 4096 + cells.imag, return_index=True)[1]]
     bands = ((points * _TURNS).imag / _BAND + _BANDS / 2).clip(-1, _BANDS).astype(np.intp) + 1
@@ -34,14 +35,15 @@ def find_walls(points: Points, spread: float) -> Walls | None:
     lengths = (counts[:, 1:] + counts[:, :-1]) * _SPACING
     left, right = (lengths * ((side * _OFFSETS > 0.15) & (side * _OFFSETS < _FARTHEST_WALL)) for side in (1, -1))
     both = np.minimum(left.max(axis=1), right.max(axis=1))
-    # A corridor may bend. A lone wall only counts where it runs nearly as the leg was thought to.
+    bends = may_bend & (both >= 1.5 * _SHORTEST_WALL)
     prior = np.exp(-0.5 * (_ANGLES / spread) ** 2)
-    fit = (lengths**2).sum(axis=1) * (prior + 0.5 * (both >= 1.5 * _SHORTEST_WALL))
+    fit = (lengths**2).sum(axis=1) * (prior + 0.5 * bends)
     best = int(fit.argmax())
     if lengths[best].max() < 1.5 * _SHORTEST_WALL and both[best] < _SHORTEST_WALL:
         return None
-    if abs(_ANGLES[best]) > 2 * spread and both[best] < 1.5 * _SHORTEST_WALL:
+    if abs(_ANGLES[best]) > 2 * spread and not bends[best]:
         return None
-    sides = [np.abs(_OFFSETS[side[best] >= max(0.6 * side[best].max(), _SHORTEST_WALL)]) for side in (left, right)]
-    middle = float(sides[0].min() - sides[1].min()) / 2 if both[best] >= _SHORTEST_WALL else None
-    return Walls(float(_ANGLES[best]), float(lengths[best].max()), middle)
+    if both[best] < _SHORTEST_WALL:
+        return Walls(float(_ANGLES[best]), None)
+    right_ys, left_ys = (_OFFSETS[side[best] >= max(0.6 * side[best].max(), _SHORTEST_WALL)] for side in (right, left))
+    return Walls(float(_ANGLES[best]), (float(right_ys.max()), float(left_ys.min())))

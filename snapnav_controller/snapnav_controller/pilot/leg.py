@@ -9,8 +9,8 @@ from snapnav_common.command import Sighting
 from snapnav_common.motion import Pose
 from snapnav_controller.pilot.corridor import Walls
 
-_FARTHEST_MIDDLE = 0.8
-"""A corridor whose middle is more metres than this from the line is another one."""
+_IN_THE_WALL = 0.3
+"""A corridor that the line misses by more metres than this is another one."""
 
 
 class Leg:
@@ -40,10 +40,10 @@ class Leg:
     def see_walls(self, walls: Walls, position: complex, metres: float) -> None:
         """The same walls show for many steps, so they count by the `metres` driven."""
         weight = max(metres, 1e-6) ** -0.5
-        aside, corridor = ((position - self.foot) / self.way).imag, walls.middle is not None
-        self._correct((0, 1), walls.angle, weight * (0.03 if corridor else 0.12))
-        if walls.middle is not None and abs(aside + walls.middle) < _FARTHEST_MIDDLE:
-            self._correct((1, 0), aside + walls.middle, weight * 0.15)
+        aside = ((position - self.foot) / self.way).imag
+        self._correct((0, 1), walls.angle, weight * (0.03 if walls.sides else 0.07))
+        if walls.sides and walls.sides[0] - _IN_THE_WALL < -aside < walls.sides[1] + _IN_THE_WALL:
+            self._correct((1, 0), aside + sum(walls.sides) / 2, weight * 0.15)
 
     def see_snapshot(self, sighting: Sighting, pose: Pose, metres: float) -> None:
         weight = max(metres, 1e-6) ** -0.5

@@ -11,20 +11,21 @@ from snapnav_common.guard import Guard, Hold, Verdict
 from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import STILL, Pose
 from snapnav_controller.driver import Helm, Observation
+from snapnav_controller.holdup import Holdup
 from snapnav_controller.pilot.corridor import find_walls
-from snapnav_controller.pilot.holdup import Holdup
 from snapnav_controller.pilot.leg import Leg
 from snapnav_controller.pilot.search import CELLS, Ground, search
-from snapnav_controller.pilot.steering import clear_bearing, local, towards
+from snapnav_controller.pilot.steering import clear_bearing, local
 
 _SIDES = {Command.LEFT: 1, Command.RIGHT: -1}
-_TURN_FROM = 0.65
-"""Metres before a junction at which the next leg takes over."""
+_TURN_FROM, _SHARP_TURN_FROM, _SHARP = 0.65, 0.15, math.radians(110)
+"""Metres before a junction at which the next leg takes over. The way back leads along a sharp turn's too."""
 
-_FARTHEST_SHORTCUT = 1.5
-_PLAN_LASTS_S, _WALLS_EVERY = 0.5, 0.2
-_HEADWAY, _DOUBT_ENDS = 0.15, 0.6
+_FARTHEST_SHORTCUT, _START_WORTH = 1.5, 4.0
+_PLAN_LASTS_S, _WALLS_EVERY = (0.5, 2.0), 0.2
+_HEADWAY, _CLEAR_OF_JUNCTION, _DOUBT_ENDS = 0.15, 0.4, 0.6
 _DOUBT_AFTER_S, _DOUBT_AGAIN_S = 2.0, 8.0
+_AROUND = CELLS[np.abs(CELLS) < 1.3] * (0.5 + 0j)
 
 
 class Pilot:
@@ -38,12 +39,12 @@ class Pilot:
         return self.leg.direction
 
     def start(self, pose: Pose) -> None:
-        self._position = self._walls_seen_at = pose.point
+        self._position, self._walls_seen_at = pose.point, pose
         self.leg, self._holdup = Leg(pose.point, pose.yaw, 0.25, 0.15), Holdup()
-        self._turn, self._turned = Command.FORWARD, False
+        self._turn, self._turned, self._under_way = Command.FORWARD, False, False
         self._next: Leg | None = None
         self.path: Points = np.empty(0, np.complex128)
-        self._back_for = self._planned_at = self._trusted_since = self._doubt_due = -math.inf
+        self._next_at = self._planned_at = self._trusted_since = self._doubt_due = -math.inf
         self._stood_at = self._doubted_at = complex(math.inf)
 
     def drive(self, observation: Observation, helm: Helm) -> Verdict:
@@ -55,18 +56,26 @@ class Pilot:
             self._stood_at, self._doubt_due = position, time + _DOUBT_AFTER_S
         if abs(position - self._doubted_at) > _DOUBT_ENDS:
             self._trusted_since = -math.inf
-        return self._holdup.step(observation, helm) or self._steer(observation, helm)
+        if verdict := self._holdup.step(observation, helm):
+            self._planned_at = -math.inf
+        return verdict or self._steer(observation, helm)
 
     def _correct_leg(self, observation: Observation, guard: Guard, moved: float) -> None:
         pose = observation.odometry
         self.leg.follow(pose.point)
         if sighting := observation.aim.sighting:
-            self.leg.see_snapshot(sighting, pose, moved)
-        if (since := abs(pose.point - self._walls_seen_at)) >= _WALLS_EVERY and self.leg.made_good > 0:
-            self._walls_seen_at = pose.point
+            # At the start a picture knows the way better than where the robot happens to point.
+            self.leg.see_snapshot(sighting, pose, moved if self._under_way else _START_WORTH)
+        self._under_way |= bool(sighting) or self.leg.made_good > _HEADWAY
+        # Turning shows new walls, as driving does.
+        since = pose.distance_to(self._walls_seen_at) + 0.3 * abs(pose.relative_to(self._walls_seen_at).yaw)
+        if since >= _WALLS_EVERY and self.leg.made_good > -_HEADWAY:
+            self._walls_seen_at = pose
             points = guard.surroundings.points() * cmath.rect(1, pose.yaw - self.direction)
-            beside = points[points.real > max(-1.5, 0.5 - self.leg.made_good)]
-            if walls := find_walls(beside, max(self.leg.direction_error, 0.06)):
+            beside = points[points.real > max(-1.5, _CLEAR_OF_JUNCTION - self.leg.made_good)]
+            if walls := find_walls(
+                beside, max(self.leg.direction_error, 0.06), self.leg.made_good > _CLEAR_OF_JUNCTION
+            ):
                 self.leg.see_walls(walls, pose.point, min(since, 2 * _WALLS_EVERY))
 
     def _take_turn(self, observation: Observation, moved: float) -> None:
@@ -75,23 +84,31 @@ class Pilot:
             # A commander that does not say where the junction is shows it by when its command ends.
             junction = TURN_WINDOW[1] - moved / 2 if self.leg.made_good > 0 else None
         if self._turn in _SIDES and not self._turned and junction is not None and junction < _TURN_FROM:
-            direction = self.direction + _SIDES[self._turn] * (angle or math.pi / 2)
-            error = math.hypot(self.leg.direction_error, 0.1) if angle else 0.2
-            self._next, self._turned = Leg(self.leg.foot + junction * self.leg.way, direction, 0.3, error), True
-            if junction < -_FARTHEST_SHORTCUT:  # turn back to it
-                self.leg, self._planned_at = Leg(self.leg.foot, self.direction + math.pi, 0.1, 0.1), -math.inf
-                self._back_for = -junction - _TURN_FROM
-        if self._next and self.leg.made_good >= self._back_for:
-            self.leg, self._next, self._planned_at, self._back_for = self._next, None, -math.inf, -math.inf
-            self.leg.follow(self._position)
+            self._turned = True
+            self._expect_leg(junction, _SIDES[self._turn], angle)
         if ended:
             self._turn, self._turned = observation.command, False
+        if self._next and self.leg.made_good >= self._next_at:
+            self.leg, self._next, self._planned_at = self._next, None, -math.inf
+            self.leg.follow(self._position)
+            self.path = self.path[:0]
+
+    def _expect_leg(self, junction: float, side: int, angle: float | None) -> None:
+        error = math.hypot(self.leg.direction_error, 0.1) if angle else 0.2
+        direction = self.direction + side * (angle or math.pi / 2)
+        self._next = Leg(self.leg.foot + junction * self.leg.way, direction, 0.3, error)
+        self._next_at = self.leg.made_good + junction - (_SHARP_TURN_FROM if (angle or 0) > _SHARP else _TURN_FROM)
+        if junction < -_FARTHEST_SHORTCUT:  # turn back to it
+            self.leg, self._planned_at = Leg(self.leg.foot, self.direction + math.pi, 0.1, 0.1), -math.inf
+            self._next_at = -junction - _TURN_FROM
 
     def _steer(self, observation: Observation, helm: Helm) -> Verdict:
         pose, time, guard = observation.odometry, observation.time, helm.guard
         radius = guard.footprint.half_width + guard.settings.clearance
         trusted = guard.surroundings.lasting(self._trusted_since, time)
-        if time >= self._planned_at + _PLAN_LASTS_S or not helm.velocity.linear:
+        # A new plan in the middle of a turn on the spot may well send the robot back again.
+        spinning = not helm.velocity.linear and abs(helm.velocity.angular) > guard.settings.max_turn_rate / 2
+        if time >= self._planned_at + _PLAN_LASTS_S[spinning]:
             self.path, self._planned_at = self._plan(observation, guard, trusted, radius), time
 
         # Steer from where the robot will be when the velocity reaches it.
@@ -100,11 +117,16 @@ class Pilot:
         path = path[np.abs(path).argmin() :]
         if np.abs(path).max() < _HEADWAY:  # face the way, and wait for it to open
             bearing = helm.bearing_of(self.direction, pose)
-            verdict = helm.limit(towards(bearing / 2, helm)._replace(linear=0) if abs(bearing) > 0.15 else STILL)
-            verdict = verdict._replace(hold=Hold.BLIND if guard.blind else Hold.OBSTACLE)
+            verdict = helm.limit(helm.towards(bearing / 2)._replace(linear=0) if abs(bearing) > 0.15 else STILL)
+            verdict = verdict._replace(hold=Hold.OBSTACLE)
         else:
-            bearing = clear_bearing(path, local(guard.surroundings.obstacles(1.1, trusted), late), radius)
-            verdict = helm.limit(towards(bearing, helm))
+            bearing = clear_bearing(
+                path,
+                local(guard.surroundings.obstacles(1.1, trusted), late),
+                local(_AROUND[~guard.is_free(_AROUND)], late),
+                guard,
+            )
+            verdict = helm.limit(helm.towards(bearing))
             if verdict.hold is not Hold.NONE and not verdict.velocity.linear and abs(bearing) < 0.15:
                 self._holdup.begin(verdict, observation, helm)
         if verdict.hold is not Hold.NONE and not verdict.velocity.linear and time > self._doubt_due:
@@ -120,5 +142,15 @@ class Pilot:
         obstacles = np.concatenate((surroundings.points()[trusted], surroundings.obstacles(0.5, trusted))) / to_robot
         shunned = (self._holdup.shunned(observation.time) - pose.point) / way
         line_at, held_up = ((self.leg.foot - pose.point) / way).imag, self._trusted_since > -math.inf
-        ground = Ground(obstacles, shunned, guard.is_free(CELLS * to_robot), surroundings.is_suspect(CELLS * to_robot))
+        cells = CELLS * to_robot
+        seen_free, near = guard.is_free(cells), np.abs(CELLS) < guard.settings.min_depth
+        faced = np.zeros_like(near)
+        faced[near] = self._holdup.faced(np.angle(CELLS[near]) + self.direction, observation.time)
+        ground = Ground(
+            obstacles,
+            shunned,
+            seen_free,
+            surroundings.is_suspect(cells) | (faced & ~seen_free),
+            (self.path - pose.point) / way,
+        )
         return pose.point + way * search(ground, line_at, radius, held_up)

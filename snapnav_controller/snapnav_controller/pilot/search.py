@@ -1,5 +1,6 @@
 """The best way along a leg, on a small grid round the robot. Points are x + iy, with x along the leg from the robot."""
 
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -11,9 +12,9 @@ from scipy.sparse.csgraph import dijkstra
 
 from snapnav_common.guard.footprint import Points
 
-_CELL, _FINER = 0.1, 2
+_CELL, _FINER, _SECTORS = 0.1, 2, 120
 _BEHIND, _AHEAD, _ASIDE = 12, 30, 24
-CELLS = _CELL * (np.arange(-_BEHIND, _AHEAD + 1) + 1j * np.arange(-_ASIDE, _ASIDE + 1)[:, None])
+CELLS: Points = _CELL * np.add.outer(1j * np.arange(-_ASIDE, _ASIDE + 1), np.arange(-_BEHIND, _AHEAD + 1))
 _ROBOT = _ASIDE * CELLS.shape[1] + _BEHIND
 _SHADOW = np.ones((1, 7), np.uint8)
 
@@ -23,8 +24,11 @@ _ELBOW_ROOM = 0.35
 _NEARNESS_COST, _STRAYING_COST, _UNSEEN_COST = 6.0, 1.5, 3.0
 """Per metre driven, on top of 1: at no gap at all, a metre from the line, and there where nothing has been seen."""
 
-_UNLIKELY_COST = 100.0
-"""Through what may be too near to measure, or back through what was never seen."""
+_HIDDEN_COST, _UNLIKELY_COST = 8.0, 100.0
+"""Behind a surface; and through what may be too near to measure, or back through what was never seen."""
+
+_HABIT = 0.8
+"""Near the last path all costs this share, so that the robot does not dither between two ways."""
 
 _PROGRESS_WORTH, _DETOUR = (10.0, 16.0), (0.95, 1.7)
 """Of a metre along the leg, and how many metres the path may leave the line by: usually, and when held up."""
@@ -37,6 +41,7 @@ class Ground(NamedTuple):
     shunned: Points
     seen_free: NDArray[np.bool_]
     suspect: NDArray[np.bool_]
+    last_path: Points
 
 
 def search(ground: Ground, line_at: float, radius: float, held_up: bool) -> Points:
@@ -44,7 +49,7 @@ def search(ground: Ground, line_at: float, radius: float, held_up: bool) -> Poin
 
     The line is at y = `line_at`. A robot that is `held_up` goes to greater lengths.
     """
-    obstacles, shunned, seen_free, suspect = ground
+    obstacles, shunned, seen_free, suspect, last_path = ground
     # What is unseen just behind an obstacle is likely to be more of it.
     behind = cv2.dilate(1 - _marked(obstacles, 1)[1:-1, 1:-1], _SHADOW, anchor=(_SHADOW.size - 1, 0)) > seen_free
     gaps, astray = _distances(obstacles) - radius, np.abs(CELLS.imag - line_at)
@@ -53,6 +58,8 @@ def search(ground: Ground, line_at: float, radius: float, held_up: bool) -> Poin
     costs += _UNSEEN_COST * (0.2 + astray) * ~seen_free + _UNLIKELY_COST * (
         suspect | (~seen_free & (CELLS.real < -radius))
     )
+    costs += _HIDDEN_COST * (_hidden(obstacles) & ~seen_free)
+    costs *= np.where(cv2.erode(_marked(last_path, 1), np.ones((7, 7), np.uint8))[1:-1, 1:-1], 1, _HABIT)
     # A robot that is already too near something may still move away from it.
     costs[(gaps < min(0, gaps.flat[_ROBOT])) | (astray > max(_DETOUR[held_up], abs(line_at) + 0.3))] = np.inf
     steps = _steps()
@@ -62,6 +69,21 @@ def search(ground: Ground, line_at: float, radius: float, held_up: bool) -> Poin
     while path[-1] != _ROBOT:
         path.append(previous[path[-1]])
     return np.asarray(CELLS.take(path[::-1]))
+
+
+def _hidden(obstacles: Points) -> NDArray[np.bool_]:
+    """The cells that lie just behind an obstacle, as the robot sees them."""
+    nearest = np.full(_SECTORS + 1, np.inf)
+    np.minimum.at(nearest, _sector(obstacles), np.abs(obstacles))
+    behind = _RANGES - nearest[_CELL_SECTORS]
+    return (behind > 0) & (behind < 1.2)
+
+
+def _sector(points: Points) -> NDArray[np.intp]:
+    return ((np.angle(points) / math.tau + 0.5) * _SECTORS).astype(np.intp)
+
+
+_RANGES, _CELL_SECTORS = np.abs(CELLS), _sector(CELLS)
 
 
 def _marked(points: Points, finer: int) -> NDArray[np.uint8]:

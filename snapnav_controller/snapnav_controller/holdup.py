@@ -1,4 +1,4 @@
-"""What the pilot does when the guard stops it: look at the cause, and if that does not help, edge away."""
+"""What a driver does when the guard stops it: look at the cause, and if that does not help, edge away."""
 
 import cmath
 import math
@@ -10,14 +10,13 @@ from snapnav_common.guard import Hold, Verdict
 from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import Pose
 from snapnav_controller.driver import Glance, Helm, Observation
-from snapnav_controller.pilot.steering import towards
 
 _NOWHERE: Points = np.empty(0, np.complex128)
 _SECTORS = 72
 _ALL_ROUND = np.linspace(-math.pi, math.pi, 2 * _SECTORS)
-_REMEMBERED_S, _LOOK_LASTS_S, _SAME_PLACE = 8.0, 12.0, 0.1
-_EDGING, _OPEN_FOR, _WIDEST_LOOK = 0.12, 0.25, 1.1
-_HANDY = 0.4
+_REMEMBERED_S, _LOOK_LASTS_S, _SAME_PLACE = 8.0, 18.0, 0.1
+_EDGING, _OPEN_FOR, _WIDEST_LOOK = 0.12, 0.25, 1.3
+_HANDY = 0.6
 """Turning aside by fewer radians than this is quicker than a look."""
 
 _WAYS_OUT = [side * turn for turn in np.arange(0.12, 2.6, 0.12).tolist() for side in (1, -1)]
@@ -25,7 +24,7 @@ _WAYS_OUT = [side * turn for turn in np.arange(0.12, 2.6, 0.12).tolist() for sid
 
 class Holdup:
     def __init__(self) -> None:
-        self._glance = Glance()
+        self._glance, self._seeking_way_out = Glance(), False
         self._edging: Pose | None = None
         self._faced_from, self._faced_at = 0j, np.full(_SECTORS, -math.inf)
         self._refused: list[tuple[float, Points]] = []
@@ -35,18 +34,25 @@ class Holdup:
         self._refused = [entry for entry in self._refused if time < entry[0] + _REMEMBERED_S]
         return np.concatenate([_NOWHERE, *(points for _, points in self._refused)])
 
+    def faced(self, yaws: NDArray[np.floating], time: float) -> NDArray[np.bool_]:
+        """Whether the robot has lately looked each way from where it stands."""
+        return self._faced_at[_sector(yaws)] >= time - _LOOK_LASTS_S
+
     def begin(self, verdict: Verdict, observation: Observation, helm: Helm) -> None:
         pose, time, guard = observation.odometry, observation.time, helm.guard
         cause = verdict.cause if len(verdict.cause) else np.array([guard.footprint.reach + 0.15 + 0j])
-        way_out = guard.first_open(_WAYS_OUT, _OPEN_FOR)
+        way_out, widest = guard.first_open(_WAYS_OUT, _OPEN_FOR), max(np.angle(cause).tolist(), key=abs)
+        self._glance.hold = verdict.hold
         if way_out is None or abs(way_out) > _HANDY or verdict.hold is not Hold.UNSEEN:
-            for bearings in (np.angle(cause), _ALL_ROUND if way_out is None else _ALL_ROUND[:0]):
-                if len(new := bearings[self._faced_at[_sector(pose.yaw + bearings)] < time - _LOOK_LASTS_S]):
-                    self._glance.yaws, self._glance.hold = [pose.yaw + float(new[np.abs(new).argmin()])], verdict.hold
-                    return
+            if not self.faced(np.array([pose.yaw + widest]), time).all():
+                self._glance.yaws = [pose.yaw + widest - math.copysign(0.4 * guard.half_fov, widest)]
+                return
             self._refused.append((time, pose.point + cause * cmath.rect(1, pose.yaw)))
         if way_out is not None:
-            self._edging = pose._replace(yaw=pose.yaw + way_out + math.copysign(0.06, way_out))
+            self._edge(pose, way_out)
+        elif not self.faced(_ALL_ROUND, time).all():
+            self._glance.yaws = [pose.yaw - math.copysign(turn, widest) for turn in (2, 4, 6)]
+            self._seeking_way_out = True
 
     def look_round(self, direction: float, hold: Hold) -> None:
         self._glance.yaws, self._glance.hold = [direction + _WIDEST_LOOK, direction - _WIDEST_LOOK], hold
@@ -59,16 +65,22 @@ class Holdup:
         self._faced_at[_sector(pose.yaw + _ALL_ROUND[np.abs(_ALL_ROUND) < 0.7 * helm.guard.half_fov])] = (
             observation.time
         )
+        self._seeking_way_out &= bool(self._glance.yaws)
+        if self._seeking_way_out and (way_out := helm.guard.first_open(_WAYS_OUT, _OPEN_FOR)) is not None:
+            self._edge(pose, way_out)
         if self._glance.yaws:
             return self._glance.turn(observation, helm)
         if self._edging and pose.distance_to(self._edging) < _EDGING:
             bearing = helm.bearing_of(self._edging.yaw, pose)
-            verdict = helm.limit(towards(bearing, helm, widest=0.1))
+            verdict = helm.limit(helm.towards(bearing, widest=0.1))
             if verdict.velocity.linear or abs(bearing) > 0.03:
                 return verdict
         self._edging = None
         return None
 
+    def _edge(self, pose: Pose, bearing: float) -> None:
+        self._glance.yaws, self._edging = [], pose._replace(yaw=pose.yaw + bearing + math.copysign(0.06, bearing))
 
-def _sector(yaws: NDArray[np.float64]) -> NDArray[np.intp]:
+
+def _sector(yaws: NDArray[np.floating]) -> NDArray[np.intp]:
     return np.rint(yaws / math.tau * _SECTORS).astype(np.intp) % _SECTORS
