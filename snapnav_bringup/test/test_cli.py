@@ -214,3 +214,15 @@ def test_the_commander_is_adapted_to_a_drive_with_no_labels(drives, tmp_path):
 def test_speed_reports_its_figures():
     figures = result("speed", without=("rclpy", "torch"))
     assert min(figures[name] for name in ("tick_ms", "sim_depth_steps_per_s", "sim_rgbd_steps_per_s")) > 0
+
+
+def test_bench_leaves_a_picture_of_each_failure_which_simulate_replays(tmp_path):
+    options = ("--suite", "changed", "--snapshots", "foreign")
+    failures = result("bench", *options, "--episodes", 2, "--failures", tmp_path / "failed")["failures"]
+    assert sorted(file.name for file in (tmp_path / "failed").iterdir()) == ["0-gave_up.png", "1-gave_up.png"]
+    replayed = json.loads(snapnav("simulate", *options, "--seed", 1, "-o", tmp_path / "one.gif", "--json").stdout)
+    assert {key: replayed[key] for key in failures[1]} == failures[1]
+
+
+def test_the_building_suite_asks_for_its_map():
+    assert "needs a map" in snapnav("bench", "--suite", "building").stderr

@@ -79,6 +79,7 @@ class Commander:
         self._search = StartSearch() if self._encoded.start is not None else None
         self._order: Order | None = None
         self._odometry: Pose | None = None
+        self._stop_seen_at: Pose | None = None
         self._odometer = self._confidence = 0.0
         self._held_up: tuple[float, float] | None = None
         self._sighted: tuple[Pose, Sighting, float] | None = None
@@ -124,7 +125,12 @@ class Commander:
         """Add to the odometer, and return for how many seconds the robot has been held up."""
         time, _, odometry, obstructed = observation
         if odometry is not None and self._odometry is not None:
-            self._odometer += odometry.relative_to(self._odometry).x
+            if self._stop_seen_at:  # a swerve is no headway, and the stop must be exact
+                self._odometer += odometry.distance_to(self._stop_seen_at) - self._odometry.distance_to(
+                    self._stop_seen_at
+                )
+            else:
+                self._odometer += odometry.relative_to(self._odometry).x
         self._odometry = odometry or self._odometry
         if self._held_up and self._odometer > self._held_up[1] + _HEADWAY:
             self._held_up = None
@@ -177,7 +183,10 @@ class Commander:
     def _fire(self, index: int, place: float, time: float) -> int:
         self._order = Order(self.route.snapshots[index], place, self._odometer, time)
         self.next_snapshot, self._search, self._held_up = index + 1, None, None
-        self._sighted = self._sighted if self._order.snapshot.command is Command.STOP else None
+        if self._order.snapshot.command is Command.STOP:
+            self._stop_seen_at = self._odometry
+        else:
+            self._sighted = None
         self._begin_leg(place + self._order.driven_back)
         return index
 
@@ -199,11 +208,12 @@ class Commander:
             return Aim()
         if self._order and command is not Command.FORWARD:
             return self._order.aim(self._odometer)
+        aim = self._order.aim(self._odometer) if self._order and self._stop_seen_at else Aim()
         if self._sighted is None or self._odometer > self._sighted[2] + _SIGHTING_LASTS:
-            return Aim()
+            return aim
         origin, sighting, _ = self._sighted
         x, y, yaw = origin.then(Pose(*sighting[:3])).relative_to(self._odometry)
-        return Aim(sighting=sighting._replace(x=x, y=y, yaw=yaw))
+        return aim._replace(sighting=sighting._replace(x=x, y=y, yaw=yaw))
 
     def _why_lost(self) -> str:
         if self._search:

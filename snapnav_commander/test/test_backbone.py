@@ -37,3 +37,20 @@ def test_a_wide_picture_is_cropped_to_its_middle_and_not_squeezed():
     picture = np.zeros((90, 200, 3), np.uint8)
     picture[:, 40:160] = 255
     assert (fit(picture, 40, 30) == 255).all()
+
+
+def test_a_place_stands_out_by_a_sure_match_or_by_being_more_alike_than_what_came_before():
+    import torch
+
+    from snapnav_commander.training.network import RECORD, stands_out
+
+    def verdicts(*frames):
+        state, logits = torch.zeros(1, RECORD), []
+        for match, alike in frames:
+            logit, state = stands_out(torch.tensor([match]), torch.full((1, 4), alike), state)
+            logits.append(bool(logit > 0))
+        return logits
+
+    assert verdicts((0.999, 1.6)) == [True]
+    assert verdicts(*[(0.1, 1.25)] * 9, (0.95, 1.3)) == [False] * 10
+    assert verdicts(*[(0.1, 1.0)] * 9, (0.95, 1.3), *[(0.1, 1.0)] * 4) == [False] * 9 + [True] * 4 + [False]

@@ -29,7 +29,7 @@ class Sighting(NamedTuple):
 
 class Aim(NamedTuple):
     """What a commander may add to a command. With a turn, `junction` is how many metres ahead that is, and `angle` its
-    size in radians."""
+    size in radians. With FORWARD, `junction` is how far ahead the stopping place is."""
 
     junction: float | None = None
     angle: float | None = None

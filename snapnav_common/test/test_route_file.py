@@ -207,3 +207,16 @@ def test_a_heic_photo_comes_upright_with_its_lens_and_without_its_position():
     assert picture[30, 30, 0] > 200 > 50 > picture[100, 30, 0]
     assert camera_of(sent, "").fx == pytest.approx(26 / 43.27 * np.hypot(64, 128), rel=0.01)
     assert not Image.open(io.BytesIO(sent)).getexif().get_ifd(ExifTags.IFD.GPSInfo)
+
+
+@pytest.mark.parametrize(("angle", "message"), [("60", None), ("1.05", "from 10 to 360 degrees"), ("60°", "no unit")])
+def test_a_turns_angle_is_kept_in_degrees(tmp_path, angle, message):
+    Image.new("RGB", (8, 6)).save(tmp_path / "a.jpg")
+    entries = f"- {{image: a.jpg, command: left, angle: {angle}}}\n- {{image: a.jpg, command: stop}}"
+    (tmp_path / "route.yaml").write_text(f"snapshots:\n{entries}", "utf-8")
+    if message:
+        with pytest.raises(RouteError, match=message):
+            load_route(tmp_path)
+    else:
+        save_route(load_route(tmp_path), tmp_path / "copy")
+        assert [snapshot.angle for snapshot in load_route(tmp_path / "copy").snapshots] == [60, None]

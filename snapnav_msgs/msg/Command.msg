@@ -16,6 +16,7 @@ uint32 goal
 bool on_the_spot
 
 # With LEFT or RIGHT: metres ahead to the junction, negative once past it. Empty means 0.5 m past where the command ends.
+# With FORWARD: metres ahead to the stopping place, once that is known.
 float32[<=1] junction
 
 # With LEFT or RIGHT: the size of the turn in radians. 0 means unknown.

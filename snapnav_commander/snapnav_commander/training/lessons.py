@@ -10,7 +10,7 @@ from torch import Tensor
 from snapnav_commander.training.corpus import STEPS_PER_UNIT, Corpus
 from snapnav_commander.training.encoder import COLUMNS, ROWS
 from snapnav_commander.training.footage import ALONG, FRAME, FRAME_SPACING, ROLE, SNAPSHOT, YAW, X, Y
-from snapnav_commander.training.network import DISTANCES, PairNetwork, evidence
+from snapnav_commander.training.network import DISTANCES, PairNetwork, evidence, likeness
 from snapnav_common.training.precision import FAST, mixed_precision
 
 _SITE_GAP = 1000.0
@@ -112,7 +112,7 @@ class Approaches:
         logits, bearings, _ = network.judge(embedding)
         # Few approaches pass a place that fools the pair network, and those are the ones to learn from.
         fooled = network.match(logits).numpy()[past < -1].max(initial=0)
-        judged = evidence(features, snapshots, logits, bearings).half().numpy()
+        judged = evidence(likeness(features, snapshots), logits, bearings).half().numpy()
         self._judged += [(judged, past)] * (1 + int(_MOST_REPEATS * fooled**2))
 
     def batch(self, size: int) -> ApproachBatch:

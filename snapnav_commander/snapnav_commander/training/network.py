@@ -12,9 +12,11 @@ DISTANCES = (-4.0, -2.5, -1.6, -1.1, -0.75, -0.5, -0.3, -0.15, 0.0, 0.15, 0.3, 0
 
 NEAR = 0.5
 EMBEDDING = 64
-STATE = 64
+STATE, RECORD = 64, 5
 SLOTS = 2
 _CHANNELS = 64
+_CONTRAST_WEIGHT, _LIKENESS_WEIGHT, _STANDS_OUT, _EAGERNESS, _LONGEST_MEAN = 24.0, 5.0, 5.2, 3.0, 60
+"""Chosen on real routes, from the middle of the range that does well there."""
 
 
 class PairNetwork(nn.Module):
@@ -103,21 +105,35 @@ class Recurrence(nn.Module):
         return 2 * output[..., 0], output[..., 1], state
 
 
-def evidence(frames: Tensor, snapshots: Tensor, logits: Tensor, bearings: Tensor) -> Tensor:
-    """What the recurrence is told about each pair: the verdict on it, and how alike its pictures plainly are."""
+def likeness(frames: Tensor, snapshots: Tensor) -> Tensor:
+    """How alike two pictures plainly are (pairs, 4): each patch at its best match, both ways; in place; anywhere."""
     correlations = (frames @ snapshots.mT).float()
-    likeness = correlations.amax(dim=-1).mean(dim=-1), correlations.amax(dim=-2).mean(dim=-1)
-    plain = torch.stack(
-        (*likeness, (frames * snapshots).float().sum(dim=-1).mean(dim=-1), 3 * correlations.mean(dim=(1, 2))), dim=-1
-    )
-    doubts = (
-        logits.log_softmax(dim=-1).clamp(min=-12) / 4 + 1.5
-    )  # these still differ where the probabilities are near 0
-    return torch.cat((4 * logits.softmax(dim=-1).sqrt(), doubts, 4 * (plain - 1), 2 * bearings.abs()), dim=-1)
+    best = correlations.amax(dim=-1).mean(dim=-1), correlations.amax(dim=-2).mean(dim=-1)
+    in_place = (frames * snapshots).float().sum(dim=-1).mean(dim=-1)
+    return torch.stack((*best, in_place, 3 * correlations.mean(dim=(1, 2))), dim=-1)
+
+
+def evidence(alike: Tensor, logits: Tensor, bearings: Tensor) -> Tensor:
+    """What the recurrence is told about each pair."""
+    doubts = logits.log_softmax(dim=-1).clamp(min=-12) / 4 + 1.5  # these still differ where probabilities are near 0
+    return torch.cat((4 * logits.softmax(dim=-1).sqrt(), doubts, 4 * (alike - 1), 2 * bearings.abs()), dim=-1)
+
+
+def stands_out(match: Tensor, alike: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    """A logit (slots,) of whether one of the last frames matched well and was more alike than those before it.
+
+    Real corridors repeat their doors and windows more faithfully than rendered ones, so this is not learned. `state`
+    has the count of frames, their mean likeness, and the last scores.
+    """
+    now, count = alike[:, :2].mean(dim=-1), (state[:, 0] + 1).clamp(max=_LONGEST_MEAN)
+    mean = state[:, 1] + (now - state[:, 1]) / count
+    score = torch.logit(match.clamp(1e-5, 1 - 1e-5)) + _CONTRAST_WEIGHT * (now - mean) + _LIKENESS_WEIGHT * (now - 1.3)
+    scores = torch.cat((score[:, None], state[:, 2:]), dim=-1)
+    return scores.amax(dim=-1) - _STANDS_OUT, torch.cat((count[:, None], mean[:, None], scores[:, :-1]), dim=-1)
 
 
 class CommanderNetwork(nn.Module):
-    """One frame against SLOTS snapshots, as CommanderContract describes it."""
+    """One frame against SLOTS snapshots, as CommanderContract describes it. The state is (SLOTS, STATE + RECORD)."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -126,16 +142,9 @@ class CommanderNetwork(nn.Module):
     def forward(self, image: Tensor, snapshots: Tensor, state: Tensor) -> tuple[Tensor, ...]:
         (features,) = self.encoder(image)
         frames = features.expand_as(snapshots)
-        logits, bearings, errors = self.pair.judge(self.pair(frames, snapshots))
-        reached, distance, state = self.recurrence(evidence(frames, snapshots, logits, bearings)[None], state)
+        alike, (logits, bearings, errors) = likeness(frames, snapshots), self.pair.judge(self.pair(frames, snapshots))
         match, overlap = self.pair.match(logits), 1 - logits.softmax(dim=-1)[:, -1]
-        return (
-            features,
-            reached[0].sigmoid(),
-            match,
-            overlap,
-            distance[0],
-            *bearings.unbind(-1),
-            errors,
-            state,
-        )
+        due, distance, memory = self.recurrence(evidence(alike, logits, bearings)[None], state[:, :STATE])
+        distinct, record = stands_out(match, alike, state[:, STATE:])
+        reached, state = torch.minimum(due[0] + _EAGERNESS, distinct).sigmoid(), torch.cat((memory, record), dim=-1)
+        return features, reached, match, overlap, distance[0], *bearings.unbind(-1), errors, state

@@ -16,7 +16,7 @@ from snapnav_commander.matcher import OUTPUTS, CommanderContract, backbone_folde
 from snapnav_commander.training.corpus import Corpus, gather
 from snapnav_commander.training.footage import Footage, Studio
 from snapnav_commander.training.lessons import ApproachBatch, Approaches, Pairs
-from snapnav_commander.training.network import DISTANCES, SLOTS, STATE, CommanderNetwork, Recurrence
+from snapnav_commander.training.network import DISTANCES, RECORD, SLOTS, STATE, CommanderNetwork, Recurrence
 from snapnav_commander.training.real_pass import RealPass, straight_passes
 from snapnav_common.model import Device
 from snapnav_common.training.export import export
@@ -77,7 +77,7 @@ def learn(
         _learn_approaches(run, job.seed, _JUDGING * seconds, network, corpus)
 
     snapshots = torch.stack([network.encoder(example["image"])[0] for example in images[:SLOTS]])
-    examples = [{**image, "snapshots": snapshots, "state": torch.rand(SLOTS, STATE) - 0.5} for image in images]
+    examples = [{**image, "snapshots": snapshots, "state": torch.rand(SLOTS, STATE + RECORD)} for image in images]
     return save(network, examples, OUTPUTS, job.output)
 
 

@@ -153,4 +153,5 @@ class Pilot:
             surroundings.is_suspect(cells) | (faced & ~seen_free),
             (self.path - pose.point) / way,
         )
-        return pose.point + way * search(ground, line_at, radius, held_up)
+        goal_at = observation.aim.junction if observation.command is Command.FORWARD else None
+        return pose.point + way * search(ground, line_at, radius, held_up, math.inf if goal_at is None else goal_at)

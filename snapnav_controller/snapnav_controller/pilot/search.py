@@ -27,6 +27,9 @@ _NEARNESS_COST, _STRAYING_COST, _UNSEEN_COST = 6.0, 1.5, 3.0
 _HIDDEN_COST, _UNLIKELY_COST = 8.0, 100.0
 """Behind a surface; and through what may be too near to measure, or back through what was never seen."""
 
+_ENDING_BESIDE_COST = (3.0, 40.0)
+"""Per metre from the line at the path's end: usually, and at the goal."""
+
 _HABIT = 0.8
 """Near the last path all costs this share, so that the robot does not dither between two ways."""
 
@@ -44,10 +47,11 @@ class Ground(NamedTuple):
     last_path: Points
 
 
-def search(ground: Ground, line_at: float, radius: float, held_up: bool) -> Points:
+def search(ground: Ground, line_at: float, radius: float, held_up: bool, goal_at: float = math.inf) -> Points:
     """Cells from the robot to as far along as is worth going, for a disc of `radius`.
 
-    The line is at y = `line_at`. A robot that is `held_up` goes to greater lengths.
+    The line is at y = `line_at`. A robot that is `held_up` goes to greater lengths. With the goal near, at x =
+    `goal_at`, it would sooner wait on the line than end beside it.
     """
     obstacles, shunned, seen_free, suspect, last_path = ground
     # What is unseen just behind an obstacle is likely to be more of it.
@@ -65,7 +69,9 @@ def search(ground: Ground, line_at: float, radius: float, held_up: bool) -> Poin
     steps = _steps()
     graph = csr_matrix((steps.data * costs.take(steps.indices), steps.indices, steps.indptr), steps.shape)
     totals, previous = dijkstra(graph, indices=_ROBOT, return_predecessors=True)
-    path = [int((totals - (_PROGRESS_WORTH[held_up] * CELLS.real - 3 * astray).ravel()).argmin())]
+    beside = _ENDING_BESIDE_COST[goal_at < _AHEAD * _CELL] * (astray - _CELL).clip(0)
+    worth = _PROGRESS_WORTH[held_up] * CELLS.real * (CELLS.real < goal_at + 0.3) - beside
+    path = [int((totals - worth.ravel()).argmin())]
     while path[-1] != _ROBOT:
         path.append(previous[path[-1]])
     return np.asarray(CELLS.take(path[::-1]))
