@@ -47,7 +47,7 @@ def test_a_place_stands_out_by_a_sure_match_or_by_being_more_alike_than_what_cam
     def verdicts(*frames):
         state, logits = torch.zeros(1, RECORD), []
         for match, alike in frames:
-            logit, state = stands_out(torch.tensor([match]), torch.full((1, 4), alike), state)
+            logit, state = stands_out(torch.tensor([match]).logit(), torch.full((1, 4), alike), state)
             logits.append(bool(logit > 0))
         return logits
 

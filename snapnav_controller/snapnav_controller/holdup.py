@@ -2,37 +2,41 @@
 
 import cmath
 import math
+from collections import deque
 
 import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_common.guard import Hold, Verdict
 from snapnav_common.guard.footprint import Points
-from snapnav_common.motion import Pose
+from snapnav_common.motion import CONTROL_PERIOD, Pose
 from snapnav_controller.driver import Glance, Helm, Observation
 
 _NOWHERE: Points = np.empty(0, np.complex128)
 _SECTORS = 72
 _ALL_ROUND = np.linspace(-math.pi, math.pi, 2 * _SECTORS)
 _REMEMBERED_S, _LOOK_LASTS_S, _SAME_PLACE = 8.0, 18.0, 0.1
-_EDGING, _OPEN_FOR, _WIDEST_LOOK = 0.12, 0.25, 1.3
-_HANDY = 0.6
-"""Turning aside by fewer radians than this is quicker than a look."""
+_EDGING, _OPEN_FOR = 0.12, 0.25
+"""In metres: how far the robot edges away, along a bearing that is open for how far."""
+
+_WIDEST_LOOK, _HANDY = 1.3, 0.6
+"""In radians: how far it looks to each side, and below what turning aside is quicker than a look."""
 
 _WAYS_OUT = [side * turn for turn in np.arange(0.12, 2.6, 0.12).tolist() for side in (1, -1)]
 
 
 class Holdup:
+    """Call `step` at every control step, and `begin` when the guard has refused to advance."""
+
     def __init__(self) -> None:
         self._glance, self._seeking_way_out = Glance(), False
         self._edging: Pose | None = None
         self._faced_from, self._faced_at = 0j, np.full(_SECTORS, -math.inf)
-        self._refused: list[tuple[float, Points]] = []
+        self._refused = deque[tuple[float, Points]](maxlen=math.ceil(_REMEMBERED_S / CONTROL_PERIOD) + 1)
 
     def shunned(self, time: float) -> Points:
         """Where the guard has lately refused to go, though the robot had looked, in the odometry's frame."""
-        self._refused = [entry for entry in self._refused if time < entry[0] + _REMEMBERED_S]
-        return np.concatenate([_NOWHERE, *(points for _, points in self._refused)])
+        return np.concatenate([_NOWHERE, *(points for then, points in self._refused if time < then + _REMEMBERED_S)])
 
     def faced(self, yaws: NDArray[np.floating], time: float) -> NDArray[np.bool_]:
         """Whether the robot has lately looked each way from where it stands."""
@@ -62,9 +66,8 @@ class Holdup:
         pose = observation.odometry
         if abs(pose.point - self._faced_from) > _SAME_PLACE:
             self._faced_from, self._faced_at[:] = pose.point, -math.inf
-        self._faced_at[_sector(pose.yaw + _ALL_ROUND[np.abs(_ALL_ROUND) < 0.7 * helm.guard.half_fov])] = (
-            observation.time
-        )
+        in_view = _ALL_ROUND[np.abs(_ALL_ROUND) < 0.7 * helm.guard.half_fov]
+        self._faced_at[_sector(pose.yaw + in_view)] = observation.time
         self._seeking_way_out &= bool(self._glance.yaws)
         if self._seeking_way_out and (way_out := helm.guard.first_open(_WAYS_OUT, _OPEN_FOR)) is not None:
             self._edge(pose, way_out)

@@ -6,6 +6,7 @@ Working pictures are (width, height), so that the span a box covers in a column 
 
 import math
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -106,18 +107,20 @@ def _view_pitched(
 
 
 @kernel
-def _columns(box: Floats, dx: float, dy: float, cos: float, sin: float, camera: Floats, width: int) -> tuple[int, int]:
-    """A range of columns that holds all of a box whose centre is (dx, dy) from the camera."""
+def _columns(
+    box: Floats, dx: float, dy: float, cos: float, sin: float, camera: Floats, width: int
+) -> tuple[int, int, float]:
+    """A range of columns that holds all of a box whose centre is (dx, dy) from the camera, and its least depth."""
     ahead, right = dx * cos + dy * sin, dx * sin - dy * cos
     along, across = abs(box[COS] * cos + box[SIN] * sin), abs(box[COS] * sin - box[SIN] * cos)
     deep = along * box[HALF_LENGTH] + across * box[HALF_WIDTH]
     wide = across * box[HALF_LENGTH] + along * box[HALF_WIDTH]
     if ahead + deep <= _NEAR:
-        return 0, 0
+        return 0, 0, 0.0
     near, far = 1 / max(ahead - deep, _NEAR), 1 / (ahead + deep)
     low = min((right - wide) * near, (right - wide) * far) * camera[0] + camera[2]
     high = max((right + wide) * near, (right + wide) * far) * camera[0] + camera[2]
-    return max(0, math.ceil(low)), min(width, math.floor(high) + 1)
+    return max(0, math.ceil(low)), min(width, math.floor(high) + 1), ahead - deep
 
 
 @kernel
@@ -144,11 +147,13 @@ def _trace(
             if (box[BOTTOM] <= 0 and box[TOP] >= room[_HEIGHT]) != walls:
                 continue
             dx, dy = box[X] - pose[0], box[Y] - pose[1]
-            begin, end = _columns(box, dx, dy, cos, sin, camera, width)
+            begin, end, least = _columns(box, dx, dy, cos, sin, camera, width)
             # The camera and its forward axis in the box's frame.
             x, y = -dx * box[COS] - dy * box[SIN], dx * box[SIN] - dy * box[COS]
             ax, ay = cos * box[COS] + sin * box[SIN], sin * box[COS] - cos * box[SIN]
             for column in range(begin, end):
+                if least > wall[column]:
+                    continue
                 slope = (column - cx) / fx
                 per_x, per_y = 1 / (ax + slope * ay + 1e-12), 1 / (ay - slope * ax + 1e-12)
                 reach_x, reach_y = box[HALF_LENGTH] * abs(per_x), box[HALF_WIDTH] * abs(per_y)
@@ -195,9 +200,10 @@ def _measure(distance: NDArray[np.float32], noise: NDArray[np.float32], depth: N
     for k in range(pixels - height):
         shadow = (beside[k] < np.float32(0.8) * exact[k]) & (holes[k] > 0)
         measured[k] = np.float32(0) if shadow else measured[k]
-    for column in range(width):
-        for row in range(height):
-            depth[row, column] = measured[column * height + row]
+    for row in range(height):
+        line, source = depth[row], measured[row:]
+        for column in range(width):
+            line[column] = source[numba.uintp(column * height)]  # unsigned, which spares the check for a negative index
     for patch in range(3):
         draws = noise[2 * pixels + 4 * patch :]
         row, column = int(abs(draws[0]) * 1000 % 1 * height), int(abs(draws[1]) * 1000 % 1 * width)
@@ -220,6 +226,7 @@ def _shade(
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     light_x, light_y = math.cos(room[_LIGHT_YAW]), math.sin(room[_LIGHT_YAW])
     per_tile, per_lamp, per_fy = 1 / room[_TILE], 1 / room[_LAMPS], 1 / fy
+    floor_levels = np.full(height, -1)  # the same for a whole row
     for column in range(width):
         slope = (column - cx) / fx
         ray_x, ray_y = cos + slope * sin, sin - slope * cos
@@ -239,7 +246,9 @@ def _shade(
                 if hit < 0:
                     texture = int(room[_FLOOR] if row > cy else room[_CEILING])
                     u, v = x * per_tile - math.floor(x * per_tile), y * per_tile - math.floor(y * per_tile)
-                    level = _level(z * per_fy * per_tile * (1 + 0.5 * z))
+                    if floor_levels[row] < 0:
+                        floor_levels[row] = _level(z * per_fy * per_tile * (1 + 0.5 * z))
+                    level = floor_levels[row]
                     if row <= cy and abs(lamp_x) < 0.1 and abs(lamp_y) < 0.1:
                         light = 12.0
                 else:
@@ -280,9 +289,9 @@ def _sample(texels: NDArray[np.uint32], texture: int, level: int, u: float, v: f
     size = SIZE >> level
     limit = (size - 1) * 256 - 1
     x, y = min(max(int(u * size * 256) - 128, 0), limit), min(max(int(v * size * 256) - 128, 0), limit)
-    at = _LEVEL_STARTS[level] + (y >> 8) * size + (x >> 8)
-    upper = _blend(texels[texture, at], texels[texture, at + 1], x & 255)
-    lower = _blend(texels[texture, at + size], texels[texture, at + size + 1], x & 255)
+    at, own = _LEVEL_STARTS[numba.uintp(level)] + (y >> 8) * size + (x >> 8), numba.uintp(texture)
+    upper = _blend(texels[own, numba.uintp(at)], texels[own, numba.uintp(at + 1)], x & 255)
+    lower = _blend(texels[own, numba.uintp(at + size)], texels[own, numba.uintp(at + size + 1)], x & 255)
     return _blend(upper, lower, y & 255)
 
 

@@ -24,15 +24,13 @@ def train(
     part: Part,
     output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The ONNX file to make.")],
     minutes: Annotated[
-        float | None, typer.Option(min=0.01, max=100_000, help="How long: 30, or 8 with --from.")
+        float | None, typer.Option(min=0.01, max=100_000, help="How long: 30, or 6 with --from.")
     ] = None,
     method: Annotated[
         str | None, typer.Option(help="correlation for the commander, guided for the controller.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
-    textures: Annotated[
-        Path | None, typer.Option(help="Commander: pictures for a quarter of the worlds' surfaces.")
-    ] = None,
+    textures: Annotated[Path | None, typer.Option(help="Commander: pictures for half of the worlds' surfaces.")] = None,
     frames: Annotated[
         Path | None, typer.Option(help="Commander: folders of real frames, each one straight pass.")
     ] = None,
@@ -52,7 +50,7 @@ def train(
         raise SnapNavError("the controller sees only depth, so it takes no --textures, --frames or --from")
     if source and frames:
         raise SnapNavError("--frames is for training from nothing, and --from for adapting: give one")
-    minutes = minutes or (8 if source else 30)
+    minutes = minutes or (6 if source else 30)
     # The model records folders by name alone: a path would give away the machine that trained it.
     words = [
         "snapnav",

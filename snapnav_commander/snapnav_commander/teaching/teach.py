@@ -26,6 +26,10 @@ _SETTLING, _NEAREST_TURN_CHOICE = 0.8, 0.8
 """On a short leg it is taken nearer, to leave the robot the first of these to come round, but not nearer than the
 second."""
 
+_STOP_EARLY, _DENSE = 0.18, 0.09
+"""A place is recognised as it is passed. So an unmeasured stop is taken the first of these metres early, where frames
+are under the second apart."""
+
 _FARTHEST_CHOICE = 4.0
 """A snapshot is taken up to this far back where a person marked it, or where all the nearer views are blank."""
 
@@ -76,7 +80,9 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
         leg = np.arange(min(earliest, latest), latest + 1)
         choose = _Chooser(frames, leg, junction - driven[leg], poses[leg, 2])
         if not measured:  # the distances are guesses, so keep to where a snapshot without `ahead` is expected
-            frame = choose((0.0, 0.0) if command is Command.STOP else (DEFAULT_AHEAD - 0.1, DEFAULT_AHEAD + 0.1))
+            dense = driven[-1] < _DENSE * len(driven)
+            guess = _STOP_EARLY * dense if command is Command.STOP else DEFAULT_AHEAD
+            frame = choose((0.9 * guess, 1.1 * guess))
         elif marked := [frame for frame in preferred if frame in leg and junction - driven[frame] <= _FARTHEST_CHOICE]:
             frame = max(marked)
         else:

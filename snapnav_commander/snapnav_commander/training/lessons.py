@@ -111,7 +111,7 @@ class Approaches:
             embedding = network(features, snapshots)
         logits, bearings, _ = network.judge(embedding)
         # Few approaches pass a place that fools the pair network, and those are the ones to learn from.
-        fooled = network.match(logits).numpy()[past < -1].max(initial=0)
+        fooled = network.match(logits).sigmoid().numpy()[past < -1].max(initial=0)
         judged = evidence(likeness(features, snapshots), logits, bearings).half().numpy()
         self._judged += [(judged, past)] * (1 + int(_MOST_REPEATS * fooled**2))
 

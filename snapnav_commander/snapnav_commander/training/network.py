@@ -81,8 +81,9 @@ class PairNetwork(nn.Module):
         return output[..., :-4], 0.2 * output[..., -4:-2], 0.01 + 0.15 * functional.softplus(output[..., -2:])
 
     def match(self, logits: Tensor) -> Tensor:
-        """The probability of being NEAR."""
-        return logits.softmax(dim=-1)[:, :-1] @ (self.distances.abs() <= NEAR).float()
+        """The logit of being NEAR."""
+        near = functional.pad((self.distances.abs() <= NEAR).float(), (0, 1))
+        return (logits - 1e4 * (1 - near)).logsumexp(dim=-1) - (logits - 1e4 * near).logsumexp(dim=-1)
 
 
 class Recurrence(nn.Module):
@@ -122,12 +123,12 @@ def evidence(alike: Tensor, logits: Tensor, bearings: Tensor) -> Tensor:
 def stands_out(match: Tensor, alike: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
     """A logit (slots,) of whether one of the last frames matched well and was more alike than those before it.
 
-    Real corridors repeat their doors and windows more faithfully than rendered ones, so this is not learned. `state`
-    has the count of frames, their mean likeness, and the last scores.
+    Real corridors repeat their doors and windows more faithfully than rendered ones, so this is not learned. `match` is
+    a logit too. `state` has the count of frames, their mean likeness, and the last scores.
     """
     now, count = alike[:, :2].mean(dim=-1), (state[:, 0] + 1).clamp(max=_LONGEST_MEAN)
     mean = state[:, 1] + (now - state[:, 1]) / count
-    score = torch.logit(match.clamp(1e-5, 1 - 1e-5)) + _CONTRAST_WEIGHT * (now - mean) + _LIKENESS_WEIGHT * (now - 1.3)
+    score = match.clamp(-11.5, 11.5) + _CONTRAST_WEIGHT * (now - mean) + _LIKENESS_WEIGHT * (now - 1.3)
     scores = torch.cat((score[:, None], state[:, 2:]), dim=-1)
     return scores.amax(dim=-1) - _STANDS_OUT, torch.cat((count[:, None], mean[:, None], scores[:, :-1]), dim=-1)
 
@@ -147,4 +148,4 @@ class CommanderNetwork(nn.Module):
         due, distance, memory = self.recurrence(evidence(alike, logits, bearings)[None], state[:, :STATE])
         distinct, record = stands_out(match, alike, state[:, STATE:])
         reached, state = torch.minimum(due[0] + _EAGERNESS, distinct).sigmoid(), torch.cat((memory, record), dim=-1)
-        return features, reached, match, overlap, distance[0], *bearings.unbind(-1), errors, state
+        return features, reached, match.sigmoid(), overlap, distance[0], *bearings.unbind(-1), errors, state

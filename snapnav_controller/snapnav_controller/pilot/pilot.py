@@ -21,10 +21,19 @@ _SIDES = {Command.LEFT: 1, Command.RIGHT: -1}
 _TURN_FROM, _SHARP_TURN_FROM, _SHARP = 0.65, 0.15, math.radians(110)
 """Metres before a junction at which the next leg takes over. The way back leads along a sharp turn's too."""
 
-_FARTHEST_SHORTCUT, _START_WORTH = 1.5, 4.0
-_PLAN_LASTS_S, _WALLS_EVERY = (0.5, 2.0), 0.2
-_HEADWAY, _CLEAR_OF_JUNCTION, _DOUBT_ENDS = 0.15, 0.4, 0.6
-_DOUBT_AFTER_S, _DOUBT_AGAIN_S = 2.0, 8.0
+_FARTHEST_SHORTCUT = 1.5
+"""From a junction that was overshot by more metres than this, the robot first drives back."""
+
+_START_WORTH = 4.0
+"""The first sighting counts as much as those of this many metres."""
+
+_PLAN_LASTS_S = (0.5, 2.0)
+"""While driving, and while turning on the spot."""
+
+_WALLS_EVERY, _HEADWAY, _CLEAR_OF_JUNCTION = 0.2, 0.15, 0.4
+_DOUBT_AFTER_S, _DOUBT_AGAIN_S, _DOUBT_ENDS = 2.0, 8.0, 0.6
+"""A robot that is held up doubts what it saw earlier, until it has moved the last of these in metres."""
+
 _AROUND = CELLS[np.abs(CELLS) < 1.3] * (0.5 + 0j)
 
 
@@ -73,9 +82,8 @@ class Pilot:
             self._walls_seen_at = pose
             points = guard.surroundings.points() * cmath.rect(1, pose.yaw - self.direction)
             beside = points[points.real > max(-1.5, _CLEAR_OF_JUNCTION - self.leg.made_good)]
-            if walls := find_walls(
-                beside, max(self.leg.direction_error, 0.06), self.leg.made_good > _CLEAR_OF_JUNCTION
-            ):
+            may_bend = self.leg.made_good > _CLEAR_OF_JUNCTION
+            if walls := find_walls(beside, max(self.leg.direction_error, 0.06), may_bend):
                 self.leg.see_walls(walls, pose.point, min(since, 2 * _WALLS_EVERY))
 
     def _take_turn(self, observation: Observation, moved: float) -> None:
@@ -146,12 +154,7 @@ class Pilot:
         seen_free, near = guard.is_free(cells), np.abs(CELLS) < guard.settings.min_depth
         faced = np.zeros_like(near)
         faced[near] = self._holdup.faced(np.angle(CELLS[near]) + self.direction, observation.time)
-        ground = Ground(
-            obstacles,
-            shunned,
-            seen_free,
-            surroundings.is_suspect(cells) | (faced & ~seen_free),
-            (self.path - pose.point) / way,
-        )
+        suspect = surroundings.is_suspect(cells) | (faced & ~seen_free)
+        ground = Ground(obstacles, shunned, seen_free, suspect, (self.path - pose.point) / way)
         goal_at = observation.aim.junction if observation.command is Command.FORWARD else None
         return pose.point + way * search(ground, line_at, radius, held_up, math.inf if goal_at is None else goal_at)

@@ -138,8 +138,9 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         previous, self._checksum = self._checksum, zlib.crc32(message.data)
         try:
             # A camera that faces a wall it cannot measure repeats itself, rightly. After a bad frame, each is tried.
-            doubtful = self._undecodable or (self._checksum == previous and self._base.velocity != STILL)
-            self._empty = not _decode(message).any() if doubtful else self._checksum == previous and self._empty
+            repeated = self._checksum == previous
+            if self._undecodable or not (repeated and self._empty):
+                self._empty = (repeated or self._undecodable) and not _decode(message).any()
         except ImageError as error:
             self._reject_frame(message, error)
             return
