@@ -79,15 +79,15 @@ class _MapFile(BaseModel):
 def read_map(path: Path) -> Occupancy:
     """The largest connected free area of a map. What is unknown counts as solid."""
     try:
-        header = _MapFile.model_validate(yaml.safe_load(path.read_bytes()))
+        header = _MapFile.model_validate(yaml.safe_load(path.read_bytes()) or {})
         with Image.open(path.parent / header.image) as image:
             if image.width * image.height > _MOST_CELLS:
                 raise SnapNavError(f"{path}: the map is over the limit of {_MOST_CELLS // 10**6} million cells")
             shade = np.asarray(image.convert("L"))[::-1]
     except (OSError, Image.DecompressionBombError) as error:
         raise SnapNavError(f"cannot read the map {path}: {error}") from None
-    except yaml.YAMLError:
-        raise SnapNavError(f"{path} is not a map's YAML file") from None
+    except yaml.YAMLError as error:
+        raise SnapNavError(f"{path} is not a map's YAML file: {' '.join(str(error).split())}") from None
     except ValidationError as error:
         first = error.errors()[0]
         raise SnapNavError(f"{path}: {'.'.join(map(str, first['loc'])) or 'the file'}: {first['msg']}") from None

@@ -62,6 +62,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         self._base = Base(self, settings.enable_stamped_cmd_vel, settings.base_frame)
         self._order, self._aim, self._motion, self._due = msg.Command(), Aim(), Motion(STILL), -math.inf
         self._frame: Any = None
+        self._frame_at = -math.inf
         self._checksum, self._undecodable, self._empty = 0, False, False
         self._camera: Camera | None = None
         self._no_camera = (
@@ -146,7 +147,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             return
         self._undecodable = False
         if self._depth.accept_frame(seconds(message), None if self._empty else self._checksum, self.odometry.pose):
-            self._frame = message
+            self._frame, self._frame_at = message, self.keeper.now
             if self.keeper.now >= self._due - _EARLY:
                 self._step()
 
@@ -181,7 +182,9 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         frame, pose, now = self._frame, self.odometry.pose, self.keeper.now
         if frame is None or pose is None or self._camera is None or self._depth.problem() or self.odometry.problem():
             return
-        self._frame, self._due = None, max(self._due, now - CONTROL_PERIOD / 2) + CONTROL_PERIOD
+        # The steps fall in with the camera's rhythm, so that a frame seldom waits for one.
+        on_time = self._due if now < self._due else max(self._frame_at, now - CONTROL_PERIOD / 2)
+        self._frame, self._due = None, on_time + CONTROL_PERIOD
         driving = self._enforce().state is State.DRIVING
         command, taken_at = (
             Command(self._order.command) if driving else Command.STOP,
