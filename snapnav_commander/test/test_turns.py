@@ -45,3 +45,10 @@ def test_corners_two_metres_apart_stay_apart():
 )
 def test_this_is_not_a_turn(stretches):
     assert find_turns(path(*stretches)) == []
+
+
+@pytest.mark.parametrize(("after", "turns"), [(45, 1), (0, 0)], ids=["a slight turn", "a sharp sidestep"])
+def test_a_slight_turn_only_counts_if_it_lasts(after, turns):
+    yaws = np.radians(np.repeat((0, 45, after), (100, 26, 100)))
+    poses = np.column_stack((np.cumsum(0.05 * np.cos(yaws)), np.cumsum(0.05 * np.sin(yaws)), yaws))
+    assert len(find_turns(poses, measured=True)) == turns

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from snapnav_commander.recordings import Recording
 from snapnav_commander.teaching.flow import ADVICE, path_from_flow
 from snapnav_commander.teaching.quality import BLANK, detail, sharpness
-from snapnav_commander.teaching.turns import SMALLEST_MEASURED_TURN, distances, find_turns
+from snapnav_commander.teaching.turns import distances, find_turns
 from snapnav_common.camera import Colour
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
@@ -54,11 +54,13 @@ def trace(
     frames = recording.frames[::stride]
     poses = path_from_flow(track(frames), recording.fov_deg or _USUAL_FOV_DEG, stride)
     # Through a wide lens, or past a bare wall, a corner measures as a bend.
-    if strict and (bends := set(find_turns(poses, _DOUBTFUL_BEND)) - set(find_turns(poses))):
+    if strict and (
+        bends := {t.begin for t in find_turns(poses, _DOUBTFUL_BEND)} - {t.begin for t in find_turns(poses)}
+    ):
         lens = (
             "" if recording.fov_deg else "If the lens is wide, give its horizontal field of view with --fov DEGREES. "
         )
-        raise SnapNavError(f"the bend at frame {min(bends).begin * stride} may or may not be a turn. {lens}{ADVICE}")
+        raise SnapNavError(f"the bend at frame {min(bends) * stride} may or may not be a turn. {lens}{ADVICE}")
     return frames, poses
 
 
@@ -69,7 +71,7 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
     comes shortly before. `track` may wrap the one pass over the frames in a progress bar.
     """
     (frames, poses), measured = trace(recording, track), recording.odometry is not None
-    driven, turns = distances(poses), find_turns(poses, SMALLEST_MEASURED_TURN) if measured else find_turns(poses)
+    driven, turns = distances(poses), find_turns(poses, measured=measured)
     check_count(len(turns) + 1)
     places: list[tuple[Command, float, int, float | None]] = [
         (Command.LEFT if turn.angle > 0 else Command.RIGHT, turn.junction, turn.begin, turn.degrees) for turn in turns

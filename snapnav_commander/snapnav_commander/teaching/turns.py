@@ -12,10 +12,8 @@ _WINDOW = 0.3
 _SWING = math.radians(15)
 """The path swings where its heading changes by this much within _WINDOW metres either side."""
 
-_SMALLEST_TURN, SMALLEST_MEASURED_TURN = math.radians(50), math.radians(40)
-"""By optical flow, and by odometry."""
-
-_LEG = 4.0
+_SMALLEST_TURN, _SLIGHTEST_TURN = math.radians(50), math.radians(40)
+_LEG, _LONG_CHORD = 4.0, 2.5
 _CHORD = 1.2
 """A swing is a turn if the path's direction over this many metres before and after it differs too; a weave's does
 not."""
@@ -39,7 +37,8 @@ def distances(poses: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.cumsum(np.hypot(*np.diff(poses[:, :2], axis=0, prepend=poses[:1, :2]).T))
 
 
-def find_turns(poses: NDArray[np.float64], smallest: float = _SMALLEST_TURN) -> list[Turn]:
+def find_turns(poses: NDArray[np.float64], smallest: float = _SMALLEST_TURN, *, measured: bool = False) -> list[Turn]:
+    """Where the lengths are `measured`, and not guessed, a slighter turn than `smallest` counts too if it lasts."""
     driven, points, headings = distances(poses), poses[:, 0] + 1j * poses[:, 1], np.unwrap(poses[:, 2])
     behind = np.searchsorted(driven, driven - _WINDOW)
     ahead = np.searchsorted(driven, driven + _WINDOW, side="right") - 1
@@ -51,7 +50,12 @@ def find_turns(poses: NDArray[np.float64], smallest: float = _SMALLEST_TURN) -> 
         after = complex(np.interp(driven[end] + _CHORD, driven, points)) - points[end]
         angle = float(headings[end] - headings[begin])
         # Turning round at the very start or end is not part of the way.
-        if side and min(abs(before), abs(after)) > 0.1 and min(abs(angle), abs(cmath.phase(after / before))) > smallest:
+        turned = min(abs(angle), abs(cmath.phase(after / before))) if min(abs(before), abs(after)) > 0.1 else 0.0
+        counts = turned > smallest
+        if measured and _SLIGHTEST_TURN < turned <= smallest:  # a sharp weave is as large
+            far = np.interp((driven[begin] - _LONG_CHORD, driven[end] + _LONG_CHORD), driven, points)
+            counts = side * cmath.phase((far[1] - points[end]) * (points[begin] - far[0]).conjugate()) > _SLIGHTEST_TURN
+        if side and counts:
             junction = (driven[begin] + driven[end]) / 2
             if abs(angle) < 0.75 * math.pi:  # where the lines in and out cross, which a rounded corner cuts short of
                 crossing = ((points[end] - points[begin]) / after).imag / (before / abs(before) / after).imag
