@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snapnav_commander.encoded_route import EncodedRoute
-from snapnav_commander.matcher import Comparison, Matcher
+from snapnav_commander.matcher import CORRIDOR_WIDTH, Comparison, Matcher
 from snapnav_commander.order import Order
 from snapnav_commander.recovery import NearMisses
 from snapnav_commander.start_search import StartSearch
@@ -19,8 +19,8 @@ _REACHED = 0.5
 _SKIPPED_TO = 0.99
 """The snapshot after next is only attended to when it is all but certain."""
 
-_CORRIDOR_WIDTH, _MOST_CORRECTED = 1.5, 0.5
-"""Pictures give lengths in corridor widths. In metres: what one is taken to be, and how far that may move a place."""
+_MOST_CORRECTED = 0.5
+"""How many metres a picture's guess at its distance may move a place."""
 
 _IN_SIGHT, _SIGHTING_LASTS = 0.8, 0.3
 _HEADWAY = 0.15
@@ -67,7 +67,7 @@ class Decision(NamedTuple):
 
 
 class Commander:
-    """Follows one route. `attended` is the snapshot that the last frame was matched with."""
+    """Follows one route."""
 
     def __init__(self, matcher: Matcher, encoded: EncodedRoute, settings: CommanderSettings | None = None) -> None:
         self.settings, self.route = settings or CommanderSettings(), encoded.route
@@ -75,7 +75,7 @@ class Commander:
         self.reset()
 
     def reset(self) -> None:
-        self.next_snapshot = self.attended = self._encoded.resume_from or 0
+        self.next_snapshot = self._encoded.resume_from or 0
         self._search = StartSearch() if self._encoded.start is not None else None
         self._order: Order | None = None
         self._odometry: Pose | None = None
@@ -98,6 +98,8 @@ class Commander:
     def step(self, observation: Observation) -> Decision:
         time, colour, odometry, _ = observation
         held_up_s, fired = self._advance(observation), None
+        if self._before_junction() and not self._stop_seen_at:
+            self._confidence = 0.0  # the next snapshot is not looked for yet
         if self._search and odometry is not None:
             self._search.turn(odometry.yaw)
         if colour is not None and self.wants_frame(time, odometry):
@@ -165,17 +167,15 @@ class Commander:
         seen = self._matcher.compare(colour, self._encoded.features[candidates], self._state, self._encoded.share)
         sure = (seen.reached >= _REACHED) & ((slots == 0) | (np.minimum(seen.reached, seen.match) >= _SKIPPED_TO))
         slot = int(sure.argmax())
-        self._state, self.attended, self._confidence = seen.state, int(candidates[slot]), float(seen.match[slot])
+        self._state, attended, self._confidence = seen.state, int(candidates[slot]), float(seen.match[slot])
         self._sight(seen, slot)
-        expected = sum(passed.leg or 0 for passed in self.route.snapshots[self.next_snapshot : self.attended + 1])
+        expected = sum(passed.leg or 0 for passed in self.route.snapshots[self.next_snapshot : attended + 1])
         whole_leg = self._odometry is not None and self.next_snapshot != self._encoded.resume_from
         if whole_leg and self._odometer - self._leg_began < 0.8 * expected - 1.2:
             return None  # too soon by the route's own distances: a look-alike
-        place = self._odometer - float(
-            np.clip(seen.distance[slot] * _CORRIDOR_WIDTH, -_MOST_CORRECTED, _MOST_CORRECTED)
-        )
+        place = self._odometer - float(np.clip(seen.distance[slot] * CORRIDOR_WIDTH, -_MOST_CORRECTED, _MOST_CORRECTED))
         if sure[slot]:
-            return self._fire(self.attended, place, time)
+            return self._fire(attended, place, time)
         if self._misses and self._odometry is not None:
             self._misses.note(self._confidence, place)
         return None
@@ -194,9 +194,7 @@ class Commander:
         """Note where the picture seems to have been taken."""
         if self._odometry is not None and seen.overlap[slot] > _IN_SIGHT:
             yaw_error, y_error = seen.errors[slot].tolist()
-            x, y, y_error = (
-                _CORRIDOR_WIDTH * float(part) for part in (-seen.distance[slot], seen.aside[slot], y_error)
-            )
+            x, y, y_error = (CORRIDOR_WIDTH * float(part) for part in (-seen.distance[slot], seen.aside[slot], y_error))
             self._sighted = (
                 self._odometry,
                 Sighting(x, y, -float(seen.heading[slot]), y_error, yaw_error),

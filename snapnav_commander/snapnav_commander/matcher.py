@@ -14,6 +14,8 @@ from snapnav_common.model import Contract, Device, Model, ModelError
 
 DEFAULT_MODEL = Path(__file__).parent / "models" / "commander.onnx"
 OUTPUTS = ("features", "reached", "match", "overlap", "distance", "heading", "aside", "errors", "next_state")
+CORRIDOR_WIDTH = 1.5
+"""Pictures give lengths in corridor widths. This is what one is taken to be, in metres."""
 
 Floats = NDArray[np.float32]
 

@@ -82,6 +82,11 @@ def test_the_next_snapshot_cannot_fire_before_the_last_ones_junction():
     assert fired(drive(commander((1, LEFT), (2, STOP)), {100: 1, 150: 2, 300: 2})) == {100: 0, 300: 1}
 
 
+def test_one_snapshots_match_is_not_reported_as_the_next_ones():
+    decisions = drive(commander((1, LEFT), (2, STOP)), {200: 1}).values()
+    assert {decision.confidence for decision in decisions if decision.next_snapshot and decision.fired is None} == {0}
+
+
 def test_a_missed_snapshot_is_skipped_when_the_one_after_it_is_certain():
     assert fired(drive(commander((1, LEFT), (2, RIGHT), (3, STOP)), {400: 2, 700: 3})) == {400: 1, 700: 2}
 

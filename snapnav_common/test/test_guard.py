@@ -12,6 +12,7 @@ from snapnav_common.camera import Camera
 from snapnav_common.guard import GuardSettings, Hold
 from snapnav_common.guard.footprint import Footprint
 from snapnav_common.guard.scan import Scanner
+from snapnav_common.guard.surroundings import Surroundings
 from snapnav_common.motion import PAPER_ACTIONS, RADIUS, STILL, Pose, Velocity
 
 FORWARD, SPIN = Velocity(0.3, 0), Velocity(0, 0.5)
@@ -88,6 +89,28 @@ def test_from_the_start_it_only_goes_straight_ahead(wanted):
     robot = Robot([((-0.4, -0.3, 0), (-0.2, 0.3, 1)), ((0.12, 0.21, 0), (0.3, 0.4, 1))])
     robot.drive(wanted, 3)
     assert robot.least_gap() > RADIUS
+
+
+@pytest.mark.parametrize("turn_error", [-0.13, 0.13])
+@pytest.mark.parametrize("distance_error", [-0.06, 0.06])
+def test_it_allows_for_odometry_that_errs_on_a_sidestep_and_turns_back(turn_error, distance_error):
+    surroundings, true, odometry = Surroundings(), Pose(0, 0, 0), Pose(0, 0, 0)
+    surroundings.remember(np.array([0.3 + 0.5j]), 0.1, False, 0.0)
+    for metres, turn in [(0, 1.5), (0.5, 0), (0, -1.5)]:
+        true = true.then(Pose(metres, 0, turn))
+        odometry = odometry.then(Pose(metres / (1 + distance_error), 0, turn / (1 + turn_error)))
+        surroundings.move_to(odometry)
+    really_at = Pose(0.3, 0.5, 0).relative_to(true).point
+    assert abs(surroundings.points()[0] - really_at) > 0.07
+    assert np.abs(surroundings.obstacles() - really_at).min() < 0.005
+
+
+@pytest.mark.parametrize("end", np.arange(1.6, 1.8, 0.03))
+def test_a_surface_seen_at_a_glancing_angle_is_not_taken_to_end_early(end):
+    robot = Robot([((1, 0.4, 0), (end, 1, 1))], Camera.from_fov(160, 120))
+    obstacles = Scanner(robot.camera, robot.guard.settings).scan(robot.see()).obstacles
+    assert end - 0.02 < obstacles.real.max() < end + 0.1
+    assert obstacles.imag.min() > 0.38
 
 
 def test_it_does_not_back_into_what_it_has_not_seen():

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from snapnav_common.command import Command
-from snapnav_common.guard import Guard, GuardSettings, Hold
+from snapnav_common.guard import Guard, GuardSettings, Hold, Verdict
 from snapnav_common.motion import CONTROL_PERIOD, MAX_TURN_RATE, STILL, Pose, Velocity
 from snapnav_common.settings import live
 from snapnav_controller.driver import Driver, Helm, Observation
@@ -29,7 +29,7 @@ class Motion(NamedTuple):
 
     @property
     def obstructed(self) -> bool:
-        return self.hold is not Hold.NONE and not self.velocity.linear
+        return Verdict(self.velocity, self.hold).stopped
 
 
 class Controller:

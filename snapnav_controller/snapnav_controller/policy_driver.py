@@ -60,7 +60,7 @@ class PolicyDriver:
         verdict, yaw = helm.limit(wanted), observation.odometry.yaw
         if wanted == STILL:
             return verdict._replace(hold=Hold.OBSTACLE)
-        held = verdict.velocity.linear == 0 and verdict.hold is not Hold.NONE
+        held = verdict.stopped
         self._held_steps = self._held_steps + 1 if held else 0
         most = _MOST_ASTRAY_HELD if held else _MOST_ASTRAY_MOVING
         if self._heading.astray(yaw + wanted.angular * 0.01) > self._heading.astray(yaw) > most:

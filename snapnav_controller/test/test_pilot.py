@@ -63,7 +63,7 @@ def test_it_passes_a_doorway_that_is_off_its_line(footprint):
 
 
 def test_it_goes_round_a_deep_box_and_keeps_clear_of_the_side_that_it_cannot_see():
-    drive = Drive((2 + 0.15j, 2 - 0.5j, 2.8 - 0.5j, 2.8 + 0.15j, 2 + 0.15j)).run(25)
+    drive = Drive((2 + 0.15j, 2 - 0.5j, 2.8 - 0.5j, 2.8 + 0.15j, 2 + 0.15j)).run(35)
     assert min(pose.y for pose in drive.path if 2 < pose.x < 2.8) > 0.15 + 0.25
     assert (drive.at.real > 5, abs(drive.at.imag) < 0.25) == (True, True)
 

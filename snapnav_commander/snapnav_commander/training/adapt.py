@@ -11,7 +11,7 @@ import torch
 
 from snapnav_commander.commander import Commander
 from snapnav_commander.encoded_route import encode_route
-from snapnav_commander.matcher import DEFAULT_MODEL, Matcher, load_model
+from snapnav_commander.matcher import CORRIDOR_WIDTH, DEFAULT_MODEL, Matcher, load_model
 from snapnav_commander.recordings import Frames, Recording
 from snapnav_commander.replay import replay
 from snapnav_commander.teaching.labelling import NEAREST, Segment, label
@@ -28,7 +28,6 @@ from snapnav_common.pictures import decode_picture, encode_jpeg, shrink
 from snapnav_common.route import Route, Snapshot
 from snapnav_common.training.run import Job
 
-_CORRIDOR_WIDTH = 1.5
 _HELD_OUT_SHARE, _FEWEST_SEGMENTS = 0.25, 3
 _TRIALS, _LONGEST_RUN_UP = 40, 60
 _RECIPE = Recipe(real_share=0.5, pace=0.2, fit_whitening=False)
@@ -54,7 +53,7 @@ def adapt(job: Job, recording: Recording, textures: Path | None = None) -> Adapt
     """The last quarter of the drive is never trained on. Reading the recording counts towards the job's time."""
     began = time.monotonic()
     drive = _evenly_spaced(recording)
-    segments = label(drive.poses * (_CORRIDOR_WIDTH, _CORRIDOR_WIDTH, 1), np.random.default_rng(job.seed))
+    segments = label(drive.poses * (CORRIDOR_WIDTH, CORRIDOR_WIDTH, 1), np.random.default_rng(job.seed))
     if len(segments) < _FEWEST_SEGMENTS:
         raise SnapNavError(
             f"the drive has {len(segments)} straight stretches; adapting needs {_FEWEST_SEGMENTS} or more"
@@ -71,14 +70,14 @@ def adapt(job: Job, recording: Recording, textures: Path | None = None) -> Adapt
 
 def _evenly_spaced(recording: Recording) -> RealPass:
     frames, poses = trace(recording, strict=False)
-    driven = distances(poses) / _CORRIDOR_WIDTH
+    driven = distances(poses) / CORRIDOR_WIDTH
     nearest = (
         np.searchsorted(driven, np.arange(0, max(driven[-1], SPACING / 2), SPACING)).clip(0, len(poses) - 1).tolist()
     )
     # Kept as JPEG: a video is slow to seek in, and too large to hold as pixels.
     stored = {index: encode_jpeg(shrink(frames[index], 2 * WIDTH)) for index in dict.fromkeys(nearest)}
     spaced = Frames(len(nearest), lambda index: decode_picture(stored[nearest[index]], "a frame"))
-    return RealPass(spaced, poses[nearest] / (_CORRIDOR_WIDTH, _CORRIDOR_WIDTH, 1))
+    return RealPass(spaced, poses[nearest] / (CORRIDOR_WIDTH, CORRIDOR_WIDTH, 1))
 
 
 def _shipped_network() -> CommanderNetwork:

@@ -37,6 +37,11 @@ class Verdict(NamedTuple):
     hold: Hold = Hold.NONE
     cause: Points = np.empty(0, np.complex128)
 
+    @property
+    def stopped(self) -> bool:
+        """Whether the guard keeps the robot from advancing at all."""
+        return self.hold is not Hold.NONE and not self.velocity.linear
+
 
 class Guard:
     """`settings` may be replaced between steps to change the live ones."""

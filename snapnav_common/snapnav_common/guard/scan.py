@@ -20,6 +20,7 @@ _STEEPEST = math.radians(70)
 _GAP_SHARE = 0.08
 """A run of unmeasured rows longer than this share of a column ends what the column shows free."""
 
+_SURFACE_STEP, _END_COLUMNS, _LONGEST_END = 0.2, 4, 0.13
 _HIDDEN_SHARE = 0.2
 _DEAD_BORDER_SHARE = 0.15
 """Depth cameras leave a band at one side empty, which is not an obstacle."""
@@ -60,11 +61,8 @@ class Scan:
         rows = np.searchsorted(-self._slopes, (heights - self._settings.camera_height) / ahead)
         seen = self._nearest[rows.clip(0, len(self._slopes) - 1), columns]
         # Down a long corridor there is nothing in range behind where a person stood. The free floor shows that they
-        # have
-        # gone, unless they could be both too near to measure and high enough to see under.
-        free = cv2.erode(self.free[None], np.ones((1, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))[
-            0
-        ]
+        # have gone, unless they could be both too near to measure and high enough to see under.
+        free = _least(self.free[None], (1, 7))[0]
         level_with_view = (rows > len(self._slopes) // 8) & (rows < len(self._slopes))
         gone = (free[columns] > ahead + 0.1) & level_with_view & (tall | (ahead > self._settings.min_depth + 0.15))
         return np.asarray((gone | ((seen > 0) & (seen > 0.95 * ahead - 0.03))) & (points.real > 0))
@@ -136,11 +134,43 @@ class Scanner:
 
         blind = bool(missing[: self._floor_rows].mean() > 0.5 or missing.mean() > 0.8)
         # The least depth round each pixel, so that an error in odometry does not look past an obstacle's edge.
-        least = np.asarray(
-            cv2.erode(ahead, np.ones((5, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=(0,)), np.float32
+        least = _least(ahead, (5, 7))
+        obstacles, sources = _with_ends(self._rays[found] * nearest[found], every[found])
+        return Scan(
+            self._rays,
+            obstacles,
+            heights[sources],
+            tall[sources],
+            free,
+            hidden,
+            blind,
+            least,
+            self._slopes[:, 0],
+            settings,
         )
-        obstacles = self._rays[found] * nearest[found]
-        return Scan(self._rays, obstacles, heights, tall, free, hidden, blind, least, self._slopes[:, 0], settings)
+
+
+def _with_ends(points: Points, columns: NDArray[np.intp]) -> tuple[Points, NDArray[np.intp]]:
+    """The points, with each receding surface carried on past its far end, and the index that each comes from.
+
+    Up to three columns are lost at an edge, which on a surface seen at a glancing angle is a hand's breadth.
+    """
+    breaks = np.flatnonzero((np.diff(columns) > 1) | (np.abs(np.diff(points)) > _SURFACE_STEP))
+    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(points) - 1)
+    wide = lasts - firsts > _END_COLUMNS
+    inward = np.repeat((1, -1), wide.sum())
+    ends = np.append(firsts[wide], lasts[wide]) + inward  # the outermost column only echoes its neighbour's range
+    onward = points[ends] - points[ends + _END_COLUMNS * inward]
+    receding = onward.real > 0.8 * np.abs(onward)
+    ends, onward = ends[receding], onward[receding]
+    onward *= np.minimum(1, _LONGEST_END / np.abs(onward))
+    return np.append(points, points[ends] + onward), np.append(np.arange(len(points)), ends)
+
+
+def _least(values: Floats, shape: tuple[int, int]) -> Floats:
+    """The least value in a block of this shape round each, or 0 at the border."""
+    block = np.ones(shape, np.uint8)
+    return np.asarray(cv2.erode(values, block, borderType=cv2.BORDER_CONSTANT, borderValue=(0,)), np.float32)
 
 
 def _runs(mask: NDArray[np.bool_], shape: tuple[int, int]) -> NDArray[np.bool_]:

@@ -1,6 +1,5 @@
 """What has been seen near the robot, kept in the odometry frame after it has left the camera's view."""
 
-import cmath
 import math
 
 import cv2
@@ -17,8 +16,12 @@ FREE_FOR_S = 20.0
 
 _CELLS = 384
 _NEVER_SEEN, _SUSPECT = -1e9, -2e9
-_TURN_ERROR = 0.12
-"""The share by which odometry may misjudge a turn."""
+_TURN_ERRORS = 0.13 * np.array((0, 1, 1, -1, -1))
+_DISTANCE_ERRORS = 0.06 * np.array((0, 1, -1, 1, -1))
+"""The robot is followed along five tracks: the odometry's own, and those it has if that errs by these shares."""
+
+_MOST_ASTRAY = 0.12
+"""Tracks part by more metres than this only over old obstacles, which would block floor that was seen free since."""
 
 _MERGED_WITHIN, _SAME_PLACE = 0.015, 0.07
 _LASTING_S, _JUST_SEEN_S = 0.5, 0.7
@@ -27,15 +30,14 @@ _ROUND = 0.08 * np.array((1, 1j, -1, -1j))
 
 _OBSTACLE = np.dtype(
     [
-        ("at", np.complex128),
+        ("at", np.complex128, _TURN_ERRORS.shape),
         ("height", np.float32),
         ("tall", np.bool_),
-        ("yaw", float),
         ("first", float),
         ("last", float),
     ]
 )
-"""`yaw` is the robot's when it was `last` seen, and `first` is earlier by how long something was seen in that place."""
+"""`at` is by each track. `first` is earlier than `last` by how long something was seen in that place."""
 
 
 class Surroundings:
@@ -45,12 +47,18 @@ class Surroundings:
         self._known = np.empty(0, _OBSTACLE)
         self._seen_free = np.full((_CELLS, _CELLS), _NEVER_SEEN)
         self._middle = 0j
-        self._position, self._yaw, self._facing = 0j, 0.0, 1 + 0j
+        self._yaw, self._positions, self._facings = (
+            0.0,
+            np.zeros(len(_TURN_ERRORS), complex),
+            np.ones(len(_TURN_ERRORS), complex),
+        )
 
     def move_to(self, pose: Pose) -> None:
-        self._yaw += math.remainder(pose.yaw - self._yaw, math.tau)
-        self._position, self._facing = complex(pose.x, pose.y), cmath.rect(1, pose.yaw)
-        offset = (self._position - self._middle) / CELL
+        turn, step = math.remainder(pose.yaw - self._yaw, math.tau), pose.point - self._positions[0]
+        self._positions += step * (1 + _DISTANCE_ERRORS) * np.exp(1j * _TURN_ERRORS * (self._yaw + turn / 2))
+        self._yaw += turn
+        self._facings = np.exp(1j * (1 + _TURN_ERRORS) * self._yaw)
+        offset = (pose.point - self._middle) / CELL
         if abs(offset) * CELL > _CELLS * CELL / 2 - FREE_RANGE:
             x, y = round(offset.real), round(offset.imag)
             moved = np.full_like(self._seen_free, _NEVER_SEEN)
@@ -83,16 +91,17 @@ class Surroundings:
     ) -> None:
         """Add obstacles to those that are `kept`."""
         new = np.empty(len(points), _OBSTACLE)
-        new["at"], new["height"], new["tall"] = self._position + self._facing * points, heights, tall
-        new["yaw"], new["first"], new["last"] = self._yaw, time, time
-        places, which = np.unique(self._keys(np.append(new["at"], self._known["at"]), _SAME_PLACE), return_inverse=True)
+        new["at"], new["height"], new["tall"] = self._positions + self._facings * points[:, None], heights, tall
+        new["last"] = time
+        keys = _square_keys(np.append(new["at"][:, 0], self._known["at"][:, 0]) - self._middle, _SAME_PLACE)
+        places, which = np.unique(keys, return_inverse=True)
         first = np.full(len(places), float(time))
         np.minimum.at(
             first, which[len(new) :], self._known["first"] + (time - self._known["last"] - CONTROL_PERIOD).clip(0)
         )
         new["first"] = first[which[: len(new)]]
         known = np.concatenate((new, self._known[kept]))
-        self._known = known[np.unique(self._keys(known["at"], _MERGED_WITHIN), return_index=True)[1]]
+        self._known = known[one_per_square(known["at"][:, 0] - self._middle, _MERGED_WITHIN)]
 
     def stand_on(self, outline: Points, time: float) -> None:
         self._paint(outline, time)
@@ -104,15 +113,16 @@ class Surroundings:
         self._seen_free[suspect] = _SUSPECT
 
     def obstacles(self, within: float = OBSTACLE_RANGE, among: NDArray[np.bool_] | bool = True) -> Points:
-        """Each obstacle, and again to either side by as much as odometry may have erred in the turns made since."""
-        local = self.points()
-        near = (np.abs(local) < within) & among
-        error = np.exp(1j * (_TURN_ERROR * (self._yaw - self._known["yaw"][near])).clip(-0.5, 0.5))
-        return np.concatenate((local[near], local[near] * error, local[near] / error))
+        """Each obstacle by every track, and so wherever the odometry's errors since it was seen may have put it."""
+        near = (np.abs(self.points()) < within + _MOST_ASTRAY) & among
+        local = (self._known["at"][near] - self._positions) * self._facings.conj()
+        astray = local - local[:, :1]
+        local = local[:, :1] + astray * (_MOST_ASTRAY / np.abs(astray).clip(_MOST_ASTRAY))
+        return np.asarray(local[np.abs(local) < within])
 
     def points(self) -> Points:
         """Each obstacle once, where odometry puts it."""
-        return (self._known["at"] - self._position) * self._facing.conjugate()
+        return (self._known["at"][:, 0] - self._positions[0]) * self._facings[0].conjugate()
 
     def lasting(self, since: float, time: float) -> NDArray[np.bool_]:
         """Which `points` are probably still there, and not a passer-by's.
@@ -136,17 +146,22 @@ class Surroundings:
         cells = np.rint(self._cells(points).view(np.float64)).astype(np.intp).clip(0, _CELLS - 1)
         return np.asarray(self._seen_free[cells[..., 1::2], cells[..., ::2]])
 
-    def _keys(self, points: Points, spacing: float) -> NDArray[np.float64]:
-        """One number for all the points, of the odometry's frame, in a square of this side."""
-        cells = np.rint((points - self._middle) / spacing)
-        return cells.real * 4096 + cells.imag
-
     def _cells(self, points: Points) -> Points:
-        return (self._position + self._facing * points - self._middle) / CELL + _CELLS // 2 * (1 + 1j)
+        return (self._positions[0] + self._facings[0] * points - self._middle) / CELL + _CELLS // 2 * (1 + 1j)
 
     def _paint(self, outline: Points, value: float) -> None:
         corners = np.rint(16 * self._cells(outline).view(np.float64)).astype(np.int32).reshape(-1, 2)
         cv2.fillPoly(self._seen_free, [corners], (value,), shift=4)
+
+
+def one_per_square(points: Points, side: float) -> NDArray[np.intp]:
+    """The index of the first of the points in each square of a grid."""
+    return np.unique(_square_keys(points, side), return_index=True)[1]
+
+
+def _square_keys(points: Points, side: float) -> NDArray[np.float64]:
+    cells = np.rint(points / side)
+    return cells.real * 4096 + cells.imag
 
 
 def _overlap(shift: int) -> slice:

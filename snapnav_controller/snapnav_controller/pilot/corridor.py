@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snapnav_common.guard.footprint import Points
+from snapnav_common.guard.surroundings import one_per_square
 
 _ANGLES = np.radians(np.arange(-48, 48.1, 1.5))
 _TURNS = np.exp(-1j * _ANGLES)[:, None]
@@ -25,8 +26,7 @@ def find_walls(points: Points, spread: float, may_bend: bool) -> Walls | None:
 
     A corridor that `may_bend` is taken at any angle. A lone wall never is.
     """
-    cells = np.rint(points / _SPACING)
-    points = points[np.unique(cells.real * 4096 + cells.imag, return_index=True)[1]]
+    points = points[one_per_square(points, _SPACING)]
     bands = ((points * _TURNS).imag / _BAND + _BANDS / 2).clip(-1, _BANDS).astype(np.intp) + 1
     counts = np.bincount(
         (bands + (_BANDS + 2) * np.arange(len(_ANGLES))[:, None]).ravel(), minlength=len(_ANGLES) * (_BANDS + 2)

@@ -31,6 +31,10 @@ class Leg:
     def direction_error(self) -> float:
         return math.sqrt(self._covariance[1, 1])
 
+    def aside(self, position: complex) -> float:
+        """How far left of the line a position is."""
+        return ((position - self.foot) / self.way).imag
+
     def follow(self, position: complex) -> None:
         step = ((position - self.foot) / self.way).real
         self.foot, self.made_good = self.foot + step * self.way, self.made_good + step
@@ -40,7 +44,7 @@ class Leg:
     def see_walls(self, walls: Walls, position: complex, metres: float) -> None:
         """The same walls show for many steps, so they count by the `metres` driven."""
         weight = max(metres, 1e-6) ** -0.5
-        aside = ((position - self.foot) / self.way).imag
+        aside = self.aside(position)
         self._correct((0, 1), walls.angle, weight * (0.03 if walls.sides else 0.07))
         if walls.sides and walls.sides[0] - _IN_THE_WALL < -aside < walls.sides[1] + _IN_THE_WALL:
             self._correct((1, 0), aside + sum(walls.sides) / 2, weight * 0.15)

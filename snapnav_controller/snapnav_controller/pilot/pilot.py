@@ -135,9 +135,9 @@ class Pilot:
                 guard,
             )
             verdict = helm.limit(helm.towards(bearing))
-            if verdict.hold is not Hold.NONE and not verdict.velocity.linear and abs(bearing) < 0.15:
+            if verdict.stopped and abs(bearing) < 0.15:
                 self._holdup.begin(verdict, observation, helm)
-        if verdict.hold is not Hold.NONE and not verdict.velocity.linear and time > self._doubt_due:
+        if verdict.stopped and time > self._doubt_due:
             # What closes the other ways may have been a passer-by. Heading for one brings it into view.
             if abs(pose.point - self._doubted_at) < _HEADWAY and np.abs(path).max() < _HEADWAY:
                 self._holdup.look_round(self.direction, verdict.hold)
@@ -149,7 +149,7 @@ class Pilot:
         to_robot = way * cmath.rect(1, -pose.yaw)
         obstacles = np.concatenate((surroundings.points()[trusted], surroundings.obstacles(0.5, trusted))) / to_robot
         shunned = (self._holdup.shunned(observation.time) - pose.point) / way
-        line_at, held_up = ((self.leg.foot - pose.point) / way).imag, self._trusted_since > -math.inf
+        line_at, held_up = -self.leg.aside(pose.point), self._trusted_since > -math.inf
         cells = CELLS * to_robot
         seen_free, near = guard.is_free(cells), np.abs(CELLS) < guard.settings.min_depth
         faced = np.zeros_like(near)
