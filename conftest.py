@@ -16,6 +16,12 @@ os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_IP="127.0.0.1",
 
 
 @pytest.fixture(scope="session")
+def gazebo() -> None:
+    if not os.environ.get("SNAPNAV_GAZEBO"):
+        pytest.skip("Gazebo is not installed: SNAPNAV_GAZEBO is not set")
+
+
+@pytest.fixture(scope="session")
 def data() -> Path:
     """Real footage, depth and bags, which are not in the repository."""
     if not (folder := os.environ.get("SNAPNAV_TEST_DATA")):

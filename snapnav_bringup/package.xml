@@ -23,6 +23,9 @@
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros_gz_bridge</exec_depend>
+  <exec_depend>ros_gz_interfaces</exec_depend>
+  <exec_depend>ros_gz_sim</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>snapnav_commander</exec_depend>
   <exec_depend>snapnav_common</exec_depend>

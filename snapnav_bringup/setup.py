@@ -26,6 +26,8 @@ setup(
             "stack = snapnav_bringup.ros.stack:main",
             "kobuki_hazards = snapnav_bringup.ros.hazard_adapters:kobuki",
             "create3_hazards = snapnav_bringup.ros.hazard_adapters:create3",
+            "gz_hazards = snapnav_bringup.ros.hazard_adapters:gz",
+            "classic_hazards = snapnav_bringup.ros.hazard_adapters:classic",
         ],
     },
 )

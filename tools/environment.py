@@ -77,8 +77,9 @@ class Environment:
         self.path = path
         self.site_packages = path / SITE_PACKAGES
         self.workspace = path / "workspace"
+        self.gazebo = path / "gazebo"
 
-    def prepare(self, extras: list[str]) -> None:
+    def prepare(self, extras: list[str], *, gazebo: bool) -> None:
         with (ROOT / ".run.lock").open("a") as mutex:
             try:
                 fcntl.flock(mutex, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -88,6 +89,8 @@ class Environment:
             self.create()
             self.install(extras)
             self.build()
+            if gazebo:
+                self.install_gazebo()
 
     def create(self) -> None:
         # A virtual environment holds absolute paths, so a moved checkout needs a new one.
@@ -151,9 +154,21 @@ class Environment:
             # Most modules are never imported, so compiling on first use is quicker, where Python may cache the result.
             compiling = "--compile" if os.environ.get("PYTHONDONTWRITEBYTECODE") else "--no-compile"
             wanted = [requirement for name in stamps for requirement in sets[name]]
-            self.call(*pip, "install", compiling, "--constraint", self.lock, *wanted)
+            self.call(*pip, "install", "--quiet", compiling, "--constraint", self.lock, *wanted)
             if self.wheels:
                 self.repair_cmake_exports()
+
+    def install_gazebo(self) -> None:
+        """Without a conda, the command that needs Gazebo says what to install, and its tests skip."""
+        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        packages = (ROOT / "snapnav_sim/snapnav_sim/gazebo/packages.txt").read_text().split()
+        stamps = self.stale({"gazebo": digest(packages)})
+        if not conda or not stamps or os.environ.get("SNAPNAV_GAZEBO", str(self.gazebo)) != str(self.gazebo):
+            return
+        with self.step("installing Gazebo from conda-forge (3.3 GB)", stamps):
+            shutil.rmtree(self.gazebo, ignore_errors=True)
+            channel = ("--override-channels", "--channel", "conda-forge")
+            self.call(conda, "create", "--yes", "--quiet", "--prefix", self.gazebo, *channel, *packages)
 
     def repair_cmake_exports(self) -> None:
         """The ROS wheels name their builder's include folders, and CMake refuses folders that do not exist."""
@@ -228,6 +243,8 @@ class Environment:
             inherited = [entry for entry in variables.pop(name, "").split(":") if entry]
             if entries := [*map(str, ours), *(entry for entry in inherited if not entry.startswith(enclosing))]:
                 variables[name] = ":".join(entries)
+        if (self.path / "stamps/gazebo").exists():
+            variables.setdefault("SNAPNAV_GAZEBO", str(self.gazebo))
         return variables | {"SNAPNAV_ROOT": str(ROOT), "VIRTUAL_ENV": str(self.path)}
 
     def call(self, *command: str | Path) -> None:
@@ -269,7 +286,8 @@ def main(kind: str, path: str, *arguments: str) -> NoReturn:
             extras, command = ["train", "dev"], [f"{ROOT}/tools/check", *environment.colcon("test"), *options]
         case _:
             extras, command = ["train"] if arguments[:1] == ("train",) else [], ["snapnav", *arguments]
-    environment.prepare(extras)
+    words = " ".join(arguments).replace("=", " ")
+    environment.prepare(extras, gazebo=arguments[:1] in (("test",), ("record",)) or "--engine gazebo" in words)
     # Python ignores these two, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

@@ -13,6 +13,7 @@ from launch.actions import (
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
 
 def simulator(context: LaunchContext) -> list[Node]:
@@ -21,6 +22,7 @@ def simulator(context: LaunchContext) -> list[Node]:
 
     world = {
         "suite": text("suite"),
+        **({"map": ParameterValue(text("map"), value_type=str)} if text("map") else {}),
         "seed": int(text("seed")),
         "real_time_factor": float(text("real_time_factor")),
         "publish_clock": IfCondition(LaunchConfiguration("use_sim_time")).evaluate(context),
@@ -43,6 +45,9 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("use_sim_time", default_value="true", description="Publish and follow /clock."),
             DeclareLaunchArgument("suite", default_value="paper", description="The kind of world."),
             DeclareLaunchArgument("seed", default_value="0", description="Which world."),
+            DeclareLaunchArgument(
+                "map", default_value="", description="For the building suite: a map_server YAML file."
+            ),
             DeclareLaunchArgument(
                 "real_time_factor", default_value="1.0", description="Simulated seconds per real one."
             ),

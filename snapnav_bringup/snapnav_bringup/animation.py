@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from snapnav_bringup.benchmark.episode import Moment, Outcome
+from snapnav_bringup.benchmark.outcome import Moment, Outcome
 from snapnav_common.camera import Colour
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError

@@ -1,7 +1,8 @@
 import pytest
 
 from snapnav_bringup.benchmark.bench import wilson_interval
-from snapnav_bringup.benchmark.episode import Arena, Outcome, judge
+from snapnav_bringup.benchmark.episode import Arena
+from snapnav_bringup.benchmark.outcome import Outcome, judge
 from snapnav_bringup.benchmark.setup import Setup
 from snapnav_common.motion import Pose
 from snapnav_sim.simulator import Simulator

@@ -1,8 +1,10 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 from ament_index_python.packages import get_package_prefix
 from PIL import Image
 from rig import ENDLESS, until
+from safetensors.numpy import load_file
 
 from snapnav_common.route_file import load_route, save_route
 from snapnav_sim.demonstration import demonstrate
@@ -48,6 +51,42 @@ def drives(tmp_path_factory):
 def test_the_demo_arrives_through_ros_without_torch_and_leaves_an_animation(tmp_path):
     assert result("demo", without=("torch",), cwd=tmp_path)["outcome"] == "success"
     assert Image.open(tmp_path / "demo.gif").n_frames > 30
+
+
+@pytest.mark.usefixtures("gazebo")
+def test_the_demo_arrives_in_gazebo_and_leaves_nothing_behind(tmp_path):
+    (temporary := tmp_path / "temporary é").mkdir()
+    variables = {**os.environ, "TMPDIR": str(temporary)}
+    arrival = result("demo", "--engine", "gazebo", "--speed", 20, without=("torch",), cwd=tmp_path, env=variables)
+    assert (arrival["outcome"], arrival["driven"]) == ("success", pytest.approx(paper(0).course.length, abs=1.5))
+    assert not list(temporary.glob("snapnav*"))
+
+
+def test_without_gazebo_it_says_what_to_install(tmp_path):
+    refused = snapnav("bench", "--engine", "gazebo", env={**os.environ, "SNAPNAV_GAZEBO": str(tmp_path)})
+    assert refused.returncode == 1
+    assert "conda create" in refused.stderr
+    assert "gz-sim=" in refused.stderr
+
+
+def test_a_world_is_exported_but_never_over_anything(tmp_path):
+    world = Path(result("export", "--suite", "long", "--classic", "-o", tmp_path / "w", without=("rclpy",))["world"])
+    written = world.read_text()
+    assert "libgazebo_ros_diff_drive.so" in written
+    assert "not empty" in snapnav("export", "-o", world.parent).stderr
+    assert world.read_text() == written
+
+
+@pytest.mark.usefixtures("gazebo")
+def test_a_drive_recorded_in_gazebo_has_the_places_and_views_of_the_fast_simulators(tmp_path):
+    footage = []
+    for engine in ("fast", "gazebo"):
+        result("record", "--drives", 1, "--engine", engine, "-o", tmp_path, without=("torch", "rclpy"))
+        footage.append(load_file(tmp_path / f"{engine}-0.safetensors"))
+    fast, gazebo = footage
+    assert gazebo["places"][0, :3] == pytest.approx(fast["places"][0, :3], abs=0.01)
+    assert np.corrcoef(fast["pictures"][0].ravel(), gazebo["pictures"][0].ravel())[0, 1] > 0.6
+    assert len(gazebo["pictures"]) == pytest.approx(len(fast["pictures"]), rel=0.15)
 
 
 def test_simulate_needs_no_ros_and_fails_when_the_robot_does(tmp_path):
@@ -160,6 +199,8 @@ def test_bench_gives_the_same_counts_on_any_number_of_cores():
 @pytest.mark.parametrize("part", ["controller", "commander"])
 def test_training_exports_a_model_that_matches_torch_drives_and_resumes(tmp_path, part):
     arguments = ("train", part, "--minutes", 0.05, "-o", tmp_path / "new.onnx")
+    if part == "commander":
+        arguments += ("--drives", result("record", "--engine", "fast", "--drives", 1, "-o", tmp_path / "d")["folder"])
     assert result(*arguments)["parity"] < 1e-3
     model = (tmp_path / "new.onnx").read_bytes()
     assert str(tmp_path).encode() not in model

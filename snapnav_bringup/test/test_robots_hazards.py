@@ -2,13 +2,14 @@ import runpy
 from pathlib import Path
 
 import pytest
+from geometry_msgs.msg import Pose, PoseArray
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rig import until
 from std_msgs.msg import Bool
 
 from snapnav_bringup.hazards import ALARMS, Hazards, create3_alarms
-from snapnav_bringup.ros.hazard_adapters import Create3Adapter, HazardAdapter, KobukiAdapter
+from snapnav_bringup.ros.hazard_adapters import ContactAdapter, Create3Adapter, HazardAdapter, KobukiAdapter
 from snapnav_bringup.ros.sandbox import Sandbox
 from snapnav_common.command import Cause
 
@@ -111,6 +112,17 @@ def test_the_robot_drives_only_while_the_adapter_hears_its_base(make_rig):
     until(rig.robot.moving)
     switch.publish(Bool(data=True))
     assert rig.ending(goal)[0] is Cause.HAZARD
+
+
+def test_a_contact_sensor_presses_the_bumper_until_it_falls_silent(sandbox):
+    bench = Bench(sandbox, ContactAdapter("geometry_msgs/PoseArray", "poses", **sandbox.options()))
+    contacts = bench.publisher(PoseArray, "contacts")
+    contacts.publish(PoseArray())
+    bench.expect()
+    assert True not in bench.heard["bumper"]
+    contacts.publish(PoseArray(poses=[Pose()]))
+    until(lambda: True in bench.heard["bumper"])
+    bench.expect()
 
 
 def test_a_kobukis_events_and_state_reach_the_alarms(sandbox):

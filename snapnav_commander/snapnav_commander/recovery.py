@@ -1,13 +1,16 @@
 """Finding where a snapshot was, once the robot has evidently driven past it."""
 
+import numpy as np
+
 from snapnav_commander.order import NEAR_ENOUGH
 from snapnav_common.command import Command
 from snapnav_common.route import Snapshot
 
 _PLAUSIBLE, _LIKELY = 0.2, 0.6
 _JUST_BEHIND, _FARTHEST_BACK = 2.0, 8.0
-_DEAD_END_S, _SURELY_DEAD_END_S = 3.0, 15.0
-"""A person in the way has mostly left by the second of these."""
+_DEAD_END_S, _SURELY_DEAD_END_S = (10.0, 3.0), 15.0
+"""How long the way must be closed before a plausible place and a likely one are taken, and a likely one far back. A
+person in the way has mostly left by the longer of these."""
 
 
 class NearMisses:
@@ -33,7 +36,8 @@ class NearMisses:
                 return False
             if expected is not None and abs(place - expected) > 1.5 * slack:
                 return False
-            if held_up_s >= _DEAD_END_S and -NEAR_ENOUGH < overshot < _JUST_BEHIND:
+            closed = held_up_s >= np.interp(match, (_PLAUSIBLE, _LIKELY), _DEAD_END_S)
+            if closed and -NEAR_ENOUGH < overshot < _JUST_BEHIND:
                 return True
             if expected is not None:
                 return odometer > expected + slack or (stop and overshot > NEAR_ENOUGH / 2)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_common.motion import HEIGHT, MAX_ACCELERATION, MAX_TURN_ACCELERATION, MAX_TURN_RATE, RADIUS
+from snapnav_common.motion import HEIGHT, MAX_ACCELERATION, MAX_TURN_ACCELERATION, RADIUS
 from snapnav_sim.kernel import BOTTOM, COS, HALF_LENGTH, HALF_WIDTH, SIN, Floats, X, Y, kernel
 
 ODOMETRY_BIAS = (0.03, 0.05)
@@ -42,7 +42,6 @@ def clearances(boxes: Floats, counts: NDArray[np.int64], poses: Floats, ahead: f
 @kernel
 def drive(
     seconds: float,
-    top_speed: float,
     wanted: Floats,
     boxes: Floats,
     counts: NDArray[np.int64],
@@ -58,8 +57,7 @@ def drive(
     dt = seconds / _SUBSTEPS
     for i in range(len(poses)):
         draws, own = noise[noise_at[i] :], boxes[i, : counts[i]]
-        linear = min(max(wanted[i, 0], -top_speed), top_speed)
-        angular = min(max(wanted[i, 1], -MAX_TURN_RATE), MAX_TURN_RATE)
+        linear, angular = wanted[i]
         gap = 0.0
         for _ in range(_SUBSTEPS):
             if contact[i]:
@@ -72,15 +70,21 @@ def drive(
             distance = velocities[i, 0] * dt * (1 + _SLIP * draws[0])
             turn = velocities[i, 1] * dt * (1 + _SLIP * draws[1]) + distance * _DRIFT_PER_METRE * draws[2]
             _advance(poses[i], distance, turn)
-            _advance(
-                odometry[i],
-                distance * (1 + bias[i, 0] + _ODOMETRY_NOISE * draws[3]),
-                turn * (1 + bias[i, 1] + _ODOMETRY_NOISE * draws[4]) + distance * _ODOMETRY_NOISE * draws[5],
-            )
+            reckon(odometry[i], distance, turn, bias[i], draws)
             gap -= abs(distance)
             if gap <= 0:
                 gap = clearance(own, poses[i, 0], poses[i, 1])
                 contact[i] = gap <= 0
+
+
+@kernel
+def reckon(odometry: Floats, distance: float, turn: float, bias: Floats, draws: NDArray[np.float32]) -> None:
+    """Add a motion to `odometry`, with the `bias` and with noise from six unit normal `draws`."""
+    _advance(
+        odometry,
+        distance * (1 + bias[0] + _ODOMETRY_NOISE * draws[3]),
+        turn * (1 + bias[1] + _ODOMETRY_NOISE * draws[4]) + distance * _ODOMETRY_NOISE * draws[5],
+    )
 
 
 @kernel

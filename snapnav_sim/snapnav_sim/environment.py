@@ -15,8 +15,9 @@ from snapnav_common.command import TURN_WINDOW, Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED, MAX_TURN_RATE, PAPER_ACTIONS, Velocity
 from snapnav_sim.bystanders import Bystanders
+from snapnav_sim.engines import engine_named
 from snapnav_sim.progress import Progress
-from snapnav_sim.simulator import Mount, Simulator
+from snapnav_sim.simulator import Mount
 from snapnav_sim.suites import suite_named
 from snapnav_sim.textures import Textures
 from snapnav_sim.world import Corner, Split
@@ -30,7 +31,8 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
 
     An action is an index into `actions`, or a linear and an angular velocity where that is None. An episode terminates
     on contact or at the goal, and is truncated at its step limit or when the robot leaves the course. `randomise`
-    varies the camera's height and pitch and the timing of the commands, and puts people in the way.
+    varies the camera's height and pitch and the timing of the commands, and puts people in the way. With the `engine`
+    "gazebo", each environment is a Gazebo server, until `close`.
     """
 
     def __init__(
@@ -44,10 +46,11 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         textures: Textures | None = None,
         randomise: bool = False,
         threads: int = 1,
+        engine: str = "fast",
     ) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.num_envs = num_envs
-        self.simulator, self.progress = Simulator(num_envs, camera, textures, threads), Progress(num_envs)
+        self.simulator, self.progress = engine_named(engine)(num_envs, camera, textures, threads), Progress(num_envs)
         self.bystanders = Bystanders(num_envs)
         self._suites = [suite_named(name) for name in suites]
         self._actions = None if actions is None else np.array(actions)
@@ -99,6 +102,9 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
             truncated,
             {"success": success, "contact": contact},
         )
+
+    def close_extras(self, **_: Any) -> None:
+        self.simulator.close()
 
     def _begin(self, robot: int) -> None:
         rng = self.np_random

@@ -59,12 +59,19 @@ def render(
                 _shade(own, rooms[i], poses[i], cameras[i, :5], texels, distance, surface, picture)
         if noise_at[i] < 0:
             depth[i] = distance.T
-            continue
-        _measure(distance, noise[noise_at[i] :], depth[i])
-        if len(colour):
-            values, grain = colour[i].reshape(-1), noise[noise_at[i] + 1 :]
-            for k in range(len(values)):
-                values[k] = min(max(values[k] + np.float32(2) * grain[k] + np.float32(0.5), 0), 255)
+        else:
+            add_noise(distance, noise[noise_at[i] :], depth[i], picture)
+
+
+@kernel
+def add_noise(
+    distance: NDArray[np.float32], noise: NDArray[np.float32], depth: NDArray[np.float32], colour: NDArray[np.uint8]
+) -> None:
+    """Fill `depth` (height, width) from the exact `distance` (width, height), and give `colour` its grain."""
+    _measure(distance, noise, depth)
+    values, grain = colour.reshape(-1), noise[1:]
+    for k in range(len(values)):
+        values[k] = min(max(values[k] + np.float32(2) * grain[k] + np.float32(0.5), 0), 255)
 
 
 @kernel

@@ -3,14 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snapnav_common.camera import Camera
 from snapnav_common.errors import SnapNavError
-from snapnav_common.motion import CAMERA_HEIGHT, CONTROL_PERIOD, MAX_SPEED, Pose
+from snapnav_common.motion import CAMERA_HEIGHT, CONTROL_PERIOD, MAX_SPEED, MAX_TURN_RATE, Pose
 from snapnav_sim.dynamics import ODOMETRY_BIAS, clearances, drive
 from snapnav_sim.kernel import BOX_COLUMNS, Floats, pack_boxes, with_room_for
 from snapnav_sim.render import render
@@ -51,7 +51,7 @@ class Simulator:
         mount: Mount | None = None,
         top_speed: float = MAX_SPEED,
     ) -> None:
-        self.camera, self.mount, self._top_speed = camera, mount or Mount(), top_speed
+        self.camera, self.mount, self._fastest = camera, mount or Mount(), np.array((top_speed, MAX_TURN_RATE))
         self.poses, self.sensed_poses, self.odometry, self.sensed_odometry = np.zeros((4, robots, 3))
         self.velocities, self._bias = np.zeros((2, robots, 2))
         self.contact = np.zeros(robots, np.bool_)
@@ -65,6 +65,15 @@ class Simulator:
         self._noise_states = np.zeros(robots, np.uint64)
         self._shares = list(pairwise(np.linspace(0, robots, min(threads, robots) + 1).astype(int).tolist()))
         self._pool = ThreadPoolExecutor(threads)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._pool.shutdown()
 
     def place(
         self,
@@ -108,10 +117,7 @@ class Simulator:
         self.sensed_poses[:], self.sensed_odometry[:] = self.poses, self.odometry
         # Knuth's 64-bit congruential generator, one per robot.
         self._noise_states = self._noise_states * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        drive(
-            seconds, self._top_speed, wanted, self._boxes, self._counts, self._bias, self._noise, self._noise_at(20),
-            self.velocities, self.poses, self.odometry, self.contact,
-        )  # fmt: skip
+        self._drive(wanted.clip(-self._fastest, self._fastest), seconds, self._noise_at(20))
 
     def clearances(self, ahead: float = 0.0) -> Floats:
         """The gap (robots,) between each robot and the nearest box, were it `ahead` metres farther on."""
@@ -119,28 +125,41 @@ class Simulator:
 
     def depth(self, *, exact: bool = False) -> NDArray[np.float32]:
         """(robots, height, width) in metres, 0 where invalid. `exact` leaves out noise, holes and range limits."""
-        return self._render(self.sensed_poses, exact, np.empty((0, 1, 1, 3), np.uint8))
+        return self._sense(None, exact, np.empty((0, 1, 1, 3), np.uint8))
 
     def rgbd(
         self, poses: Floats | None = None, *, exact: bool = False
     ) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
         """Colour (robots, height, width, 3) and depth, as the sensors show them or from other `poses` (robots, 3)."""
-        self._textures.prepare(self._unpainted)
-        self._unpainted.clear()
         colour = np.empty((len(self.poses), self.camera.height, self.camera.width, 3), np.uint8)
-        at = self.sensed_poses if poses is None else np.array(poses, np.float64).reshape(self.poses.shape)
-        return colour, self._render(at, exact, colour)
+        at = None if poses is None else np.array(poses, np.float64).reshape(self.poses.shape)
+        return colour, self._sense(at, exact, colour)
 
     def _noise_at(self, shift: int) -> NDArray[np.int64]:
         return (self._noise_states >> np.uint64(shift)).astype(np.int64) % _NOISE_STARTS
 
-    def _render(self, poses: Floats, exact: bool, colour: NDArray[np.uint8]) -> NDArray[np.float32]:
-        depth = np.empty((len(poses), self.camera.height, self.camera.width), np.float32)
-        noise_at = np.full(len(poses), -1) if exact else self._noise_at(44)
+    def _sense(self, poses: Floats | None, exact: bool, colour: NDArray[np.uint8]) -> NDArray[np.float32]:
+        depth = np.empty((len(self.poses), self.camera.height, self.camera.width), np.float32)
+        self._render(poses, np.full(len(depth), -1) if exact else self._noise_at(44), depth, colour)
+        return depth
+
+    def _drive(self, wanted: Floats, seconds: float, noise_at: NDArray[np.int64]) -> None:
+        drive(
+            seconds, wanted, self._boxes, self._counts, self._bias, self._noise, noise_at,
+            self.velocities, self.poses, self.odometry, self.contact,
+        )  # fmt: skip
+
+    def _render(
+        self, poses: Floats | None, noise_at: NDArray[np.int64], depth: NDArray[np.float32], colour: NDArray[np.uint8]
+    ) -> None:
+        at = self.sensed_poses if poses is None else poses
+        if len(colour):
+            self._textures.prepare(self._unpainted)
+            self._unpainted.clear()
 
         def render_share(first: int, last: int) -> None:
             render(
-                first, last, self._boxes, self._counts, self._rooms, poses, self._cameras, self._textures.texels,
+                first, last, self._boxes, self._counts, self._rooms, at, self._cameras, self._textures.texels,
                 self._noise, noise_at, depth, colour,
             )  # fmt: skip
 
@@ -148,4 +167,3 @@ class Simulator:
         render_share(*self._shares[0])
         for other in others:
             other.result()
-        return depth

@@ -5,6 +5,7 @@ import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
@@ -13,7 +14,8 @@ from typing import Any
 import cv2
 
 from snapnav_bringup.animation import save_ending
-from snapnav_bringup.benchmark.episode import Arena, Moment, Outcome, Result
+from snapnav_bringup.benchmark.episode import Arena
+from snapnav_bringup.benchmark.outcome import Moment, Outcome, Result
 from snapnav_bringup.benchmark.setup import Setup
 
 _EPISODES_WORTH_A_PROCESS = 4
@@ -24,7 +26,8 @@ def run_episodes(setup: Setup, seeds: range, jobs: int, failures: Path | None = 
     arena = Arena(setup)  # a mistake in the set-up is reported here, once
     jobs = min(jobs, len(seeds) // _EPISODES_WORTH_A_PROCESS)
     if jobs <= 1:
-        yield from (_run(arena, seed, failures) for seed in seeds)
+        with closing(arena):
+            yield from (_run(arena, seed, failures) for seed in seeds)
         return
     # Workers are spawned, because ONNX Runtime's and OpenCV's threads do not survive a fork.
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker) as pool:
@@ -68,9 +71,11 @@ def _run_in_worker(setup: Setup, failures: Path | None, seed: int) -> Result:
 
 
 def _run(arena: Arena, seed: int, failures: Path | None) -> Result:
-    result = arena.run(seed)
+    # Rendering every frame is slow, so a failure is driven again for its picture. Through ROS they are all there.
+    moments: list[Moment] = []
+    result = arena.run(seed, moments.append if arena.setup.through_ros else None)
     if failures and result.outcome is not Outcome.SUCCESS:
-        moments: list[Moment] = []
-        arena.run(seed, moments.append)
+        if not moments:
+            arena.run(seed, moments.append)
         save_ending(failures / f"{seed}-{result.outcome}.png", arena.scenario(seed), moments, result.outcome)
     return result

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from snapnav_bringup.benchmark.baselines import BASELINES
 from snapnav_common.camera import Camera, pitch_for_floor
 from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED
 from snapnav_controller.controller import ControllerSettings
+from snapnav_sim.engines import engine_named
 from snapnav_sim.simulator import KINECT, Mount, Simulator
 from snapnav_sim.textures import Textures
 
@@ -17,7 +19,8 @@ class Setup:
     """`commander` and `controller` are each a name or an ONNX file. `foreign` swaps in another world's pictures.
 
     `fov` (horizontal degrees) and `camera_height` give another camera than the Kinect. With `round_trips` the robot
-    drives there and back so many times.
+    drives there and back so many times. With a `pace`, in simulated seconds per real one at most, it is driven through
+    the ROS nodes in any `engine`.
     """
 
     suite: str = "paper"
@@ -30,9 +33,19 @@ class Setup:
     camera_height: float = CAMERA_HEIGHT
     speed: float = MAX_SPEED
     round_trips: int = 0
+    engine: str = "fast"
+    pace: float | None = None
+
+    @property
+    def through_ros(self) -> bool:
+        """The oracle and the baselines are not nodes."""
+        has_nodes = self.commander != "oracle" and self.controller not in BASELINES
+        return has_nodes and (self.engine == "gazebo" or self.pace is not None)
 
     def simulator(self) -> Simulator:
-        return Simulator(1, self._camera, Textures(self.textures), mount=self._mount, top_speed=self.speed)
+        return engine_named(self.engine)(
+            1, self._camera, Textures(self.textures), mount=self._mount, top_speed=self.speed
+        )
 
     def settings(self) -> ControllerSettings:
         return ControllerSettings(

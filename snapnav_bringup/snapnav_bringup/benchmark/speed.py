@@ -23,6 +23,7 @@ from snapnav_controller.controller import Controller
 from snapnav_controller.driver import Observation
 from snapnav_controller.pilot import Pilot
 from snapnav_sim.demonstration import demonstrate
+from snapnav_sim.engines import engine_named
 from snapnav_sim.environment import PAPER_VIEW
 from snapnav_sim.simulator import KINECT, Simulator
 from snapnav_sim.suites import paper
@@ -52,20 +53,22 @@ def tick_ms(snapshots: int = 10) -> float:
     return 1000 * statistics.median(times)
 
 
-def simulator_steps_per_s(colour: bool) -> float:
-    """On all cores, in furnished worlds: noisy 64x64 depth, or 160x120 RGB-D."""
-    simulator = Simulator(_ROBOTS, KINECT if colour else PAPER_VIEW, threads=len(os.sched_getaffinity(0)))
-    for robot in range(_ROBOTS):
-        scenario = paper(robot)
-        simulator.place(robot, scenario.world, scenario.start, robot)
-    sense, velocities = simulator.rgbd if colour else simulator.depth, np.tile((0.02, 0.4), (_ROBOTS, 1))
-    simulator.step(velocities)
-    sense()
-    steps, began = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - began) < _SECONDS:
+def simulator_steps_per_s(colour: bool, engine: str = "fast") -> float:
+    """On all cores, in furnished worlds: noisy 64x64 depth, or 160x120 RGB-D. Gazebo has a server for each core."""
+    cores = len(os.sched_getaffinity(0))
+    robots = _ROBOTS if engine == "fast" else cores
+    with engine_named(engine)(robots, KINECT if colour else PAPER_VIEW, threads=cores) as simulator:
+        for robot in range(robots):
+            scenario = paper(robot)
+            simulator.place(robot, scenario.world, scenario.start, robot)
+        sense, velocities = simulator.rgbd if colour else simulator.depth, np.tile((0.02, 0.4), (robots, 1))
         simulator.step(velocities)
         sense()
-        steps += _ROBOTS
+        steps, began = 0, time.perf_counter()
+        while (elapsed := time.perf_counter() - began) < _SECONDS:
+            simulator.step(velocities)
+            sense()
+            steps += robots
     return steps / elapsed
 
 

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import typer
 
-from snapnav_bringup.cli import robot, routes, simulation, teaching, training
+from snapnav_bringup.cli import gazebo, robot, routes, simulation, teaching, training
 from snapnav_bringup.cli.output import fail
 from snapnav_common.errors import SnapNavError
 
@@ -29,10 +29,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "In simulation": (simulation.demo, simulation.simulate, simulation.bench, simulation.speed),
+    "In simulation": (simulation.demo, simulation.simulate, simulation.bench, simulation.speed, gazebo.export),
     "Routes": (teaching.teach, teaching.compose, teaching.retake, routes.check, routes.routes, routes.replay),
     "On a robot": (robot.up, robot.doctor, robot.follow, robot.stop, robot.pause, robot.resume),
-    "Models": (training.train,),
+    "Models": (training.train, gazebo.record),
 }
 for panel, commands in _PANELS.items():
     for command in commands:

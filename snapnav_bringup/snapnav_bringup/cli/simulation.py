@@ -1,6 +1,7 @@
 """Commands that drive a simulated robot."""
 
 import os
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,8 @@ from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED
 
 if TYPE_CHECKING:
-    from snapnav_bringup.benchmark.episode import Arena, Moment, Result
+    from snapnav_bringup.benchmark.episode import Arena
+    from snapnav_bringup.benchmark.outcome import Moment, Result
 
 Seed = Annotated[int, typer.Option(min=0, help="Which world.")]
 Suite = Annotated[str, typer.Option(help="The kind of world: paper, changed, long, building, varied or hallway.")]
@@ -38,6 +40,10 @@ Pictures = Annotated[Snapshots, typer.Option(help="foreign swaps in another worl
 
 class Engine(StrEnum):
     FAST = "fast"
+    GAZEBO = "gazebo"
+
+
+Simulation = Annotated[Engine, typer.Option(help="gazebo runs headless, in lockstep with the ROS nodes.")]
 
 
 def demo(
@@ -45,20 +51,30 @@ def demo(
     suite: Suite = "paper",
     map_file: Map = None,
     output: Animation = Path("demo.gif"),
-    speed: Annotated[float, typer.Option(min=0.1, max=20, help="Simulated seconds per real one.")] = 3.0,
+    speed: Annotated[float, typer.Option(min=0.1, max=20, help="Simulated seconds per real one, at most.")] = 3.0,
+    engine: Simulation = Engine.FAST,
     as_json: Json = False,
 ) -> None:
     """Teach a route in an unseen world, send it as an action goal, and watch the robot drive it."""
     _check_animation(output)
     from snapnav_bringup.benchmark.episode import Arena
     from snapnav_bringup.benchmark.setup import Setup
-    from snapnav_bringup.ros.demo import drive_through_ros
+    from snapnav_bringup.ros.client import Progress
 
-    note("loading the models and the simulator")
-    arena = Arena(Setup(suite, map=map_file))
-    route = arena.route(seed)
-    note(f"taught {', '.join(snapshot.command.word for snapshot in route.snapshots)}; sending it to follow_guidance")
-    _conclude(arena, *drive_through_ros(seed, arena.scenario(seed), route, speed, ProgressNotes()), output, as_json)
+    moments: list[Moment] = []
+    notes = ProgressNotes()
+
+    def watch(moment: "Moment") -> None:
+        if not moments and moment.route:
+            commands = ", ".join(snapshot.command.word for snapshot in moment.route.snapshots)
+            note(f"taught {commands}, and sent that to follow_guidance")
+        moments.append(moment)
+        decision = moment.decision
+        notes(Progress(decision.next_snapshot, decision.command, decision.confidence, decision.message))
+
+    note("loading the models and the simulator, and teaching a route")
+    with closing(Arena(Setup(suite, map=map_file, engine=engine, pace=speed))) as arena:
+        _conclude(arena, arena.run(seed, watch), moments, output, as_json)
 
 
 def simulate(
@@ -74,19 +90,21 @@ def simulate(
     camera_height: Height = CAMERA_HEIGHT,
     speed: Speed = MAX_SPEED,
     round_trips: RoundTrips = 0,
+    engine: Simulation = Engine.FAST,
     as_json: Json = False,
 ) -> None:
-    """The demo in one process, without ROS: the benchmark's episode of this seed."""
+    """The benchmark's episode of this seed. In the fast simulator it needs no ROS."""
     _check_animation(output)
     from snapnav_bringup.benchmark.episode import Arena
     from snapnav_bringup.benchmark.setup import Setup
 
     foreign = snapshots is Snapshots.FOREIGN
-    arena = Arena(
-        Setup(suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips)
+    setup = Setup(
+        suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine
     )
     moments: list[Moment] = []
-    _conclude(arena, arena.run(seed, moments.append), moments, output, as_json)
+    with closing(Arena(setup)) as arena:
+        _conclude(arena, arena.run(seed, moments.append), moments, output, as_json)
 
 
 def bench(
@@ -97,7 +115,7 @@ def bench(
     commander: CommanderName = "default",
     controller: ControllerName = "default",
     snapshots: Pictures = Snapshots.OWN,
-    engine: Engine = Engine.FAST,
+    engine: Simulation = Engine.FAST,
     textures: TextureFolder = None,
     fov: Fov = None,
     camera_height: Height = CAMERA_HEIGHT,
@@ -114,7 +132,9 @@ def bench(
     from snapnav_bringup.benchmark.setup import Setup
 
     foreign = snapshots is Snapshots.FOREIGN
-    setup = Setup(suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips)
+    setup = Setup(
+        suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine
+    )
     results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures)
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
     lines = [
@@ -130,7 +150,9 @@ def bench(
     report(as_json, summary, "\n".join(lines))
 
 
-def speed(as_json: Json = False) -> None:
+def speed(
+    engine: Annotated[Engine, typer.Option(help="gazebo times Gazebo too.")] = Engine.FAST, as_json: Json = False
+) -> None:
     """Time a tick of the commander and controller, and the simulator."""
     from snapnav_bringup.benchmark.speed import simulator_steps_per_s, tick_ms
 
@@ -140,6 +162,8 @@ def speed(as_json: Json = False) -> None:
         "sim_depth_steps_per_s": simulator_steps_per_s(colour=False),
         "sim_rgbd_steps_per_s": simulator_steps_per_s(colour=True),
     }
+    if engine is Engine.GAZEBO:
+        figures["gazebo_steps_per_s"] = simulator_steps_per_s(colour=True, engine=engine)
     report(as_json, figures, "\n".join(f"{name:<24}{value:>10,.1f}" for name, value in figures.items()))
 
 
@@ -152,7 +176,7 @@ def _check_animation(path: Path) -> None:
 
 def _conclude(arena: "Arena", result: "Result", moments: list["Moment"], output: Path, as_json: bool) -> None:
     from snapnav_bringup.animation import save_animation
-    from snapnav_bringup.benchmark.episode import Outcome
+    from snapnav_bringup.benchmark.outcome import Outcome
 
     text = f"{result.outcome}: {result.miss:.2f} m from the goal after {result.driven:.1f} m and {result.seconds:.0f} s"
     text += f"; {result.message}" if result.message else ""

@@ -8,6 +8,7 @@ import typer
 
 from snapnav_bringup.cli.output import Json, note, report, tracked
 from snapnav_bringup.cli.robot import Namespace
+from snapnav_bringup.cli.simulation import Engine
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
 
@@ -34,6 +35,7 @@ def teach(
     topic: Topic = None,
     odom_topic: OdomTopic = None,
     namespace: Namespace = "",
+    engine: Annotated[Engine, typer.Option(help="What takes the pictures of a world such as paper:0.")] = Engine.FAST,
     as_json: Json = False,
 ) -> None:
     """Make a route from a drive: a snapshot before each turn, and one for the stop."""
@@ -49,7 +51,7 @@ def teach(
     if special and marks:
         raise SnapNavError(f"{source} has no frames to mark")
     if special and special[1]:
-        save_with_sheet(_teach_world(special[1], int(special[2]), name), output)
+        save_with_sheet(_teach_world(special[1], int(special[2]), name, engine), output)
     elif special:
         from snapnav_bringup.ros.live import teach_live
 
@@ -131,13 +133,14 @@ def announce(folder: Path, as_json: bool) -> None:
     )
 
 
-def _teach_world(suite: str, seed: int, name: str) -> "Route":
+def _teach_world(suite: str, seed: int, name: str, engine: Engine) -> "Route":
     from snapnav_bringup.benchmark.episode import teach_scenario
-    from snapnav_sim.simulator import Simulator
+    from snapnav_sim.engines import engine_named
     from snapnav_sim.suites import suite_named
     from snapnav_sim.world import Split
 
-    return teach_scenario(Simulator(), suite_named(suite)(seed, Split.BENCH).as_taught(), name)
+    with engine_named(engine)() as simulator:
+        return teach_scenario(simulator, suite_named(suite)(seed, Split.BENCH).as_taught(), name)
 
 
 def _teach_recording(recording: "Recording", name: str, marks: list[tuple[str, Command]]) -> "Route":

@@ -34,6 +34,9 @@ def train(
     frames: Annotated[
         Path | None, typer.Option(help="Commander: folders of real frames, each one straight pass.")
     ] = None,
+    drives: Annotated[
+        Path | None, typer.Option(help="Commander: a folder from `record`, for half of the footage.")
+    ] = None,
     source: Annotated[
         Path | None, typer.Option("--from", help="Commander: adapt the shipped one to this video, bag or folder.")
     ] = None,
@@ -46,10 +49,10 @@ def train(
     """Train a model, check its export against torch, and write it. Run it again to resume after an interruption."""
     if method not in (None, _METHODS[part]):
         raise SnapNavError(f"the {part.value} has no method {method!r}; it has {_METHODS[part]}")
-    if part is Part.CONTROLLER and (textures or frames or source):
-        raise SnapNavError("the controller sees only depth, so it takes no --textures, --frames or --from")
-    if source and frames:
-        raise SnapNavError("--frames is for training from nothing, and --from for adapting: give one")
+    if part is Part.CONTROLLER and (textures or frames or drives or source):
+        raise SnapNavError("the controller sees only depth, so it takes no --textures, --frames, --drives or --from")
+    if source and (frames or drives):
+        raise SnapNavError("--frames and --drives are for training from nothing, and --from for adapting: give one")
     minutes = minutes or (6 if source else 30)
     # The model records folders by name alone: a path would give away the machine that trained it.
     words = [
@@ -63,7 +66,7 @@ def train(
         "--minutes",
         f"{minutes:g}",
     ]
-    for option, path in (("--textures", textures), ("--frames", frames), ("--from", source)):
+    for option, path in (("--textures", textures), ("--frames", frames), ("--drives", drives), ("--from", source)):
         words += [option, path.resolve().name] if path else []
         if path and not path.exists():
             raise SnapNavError(f"{path} does not exist")
@@ -93,6 +96,6 @@ def train(
     else:
         from snapnav_commander.training.train import train as train_commander
 
-        fields["parity"] = train_commander(job, textures, frames)
+        fields["parity"] = train_commander(job, textures, frames, drives)
     lines.append(f"{output} differs from torch by at most {fields['parity']:.1g}; its run is kept in {job.folder}")
     report(as_json, fields, "\n".join(lines))

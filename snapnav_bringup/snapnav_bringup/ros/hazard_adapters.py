@@ -1,7 +1,10 @@
 """Nodes that turn a base's own safety messages into `bumper`, `cliff` and `wheel_drop`."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -13,7 +16,7 @@ from snapnav_bringup.hazards import ALARMS, Hazards, create3_alarms
 from snapnav_common.ros.spin import spin
 
 _REPEAT_PERIOD = 0.1
-_PATIENCE = 5.0
+_PATIENCE, _CONTACT_LASTS = 5.0, 0.5
 
 
 class HazardAdapter(Node):
@@ -82,6 +85,35 @@ class Create3Adapter(HazardAdapter):
 
     def _on_hazards(self, vector: Any) -> None:
         self.hazards.replace(create3_alarms(detection.type for detection in vector.detections))
+
+
+class ContactAdapter(HazardAdapter):
+    """For a Gazebo contact sensor, whose messages list contacts in a `field`. One that touches nothing may say
+    nothing."""
+
+    def __init__(self, kind: str, field: str, **options: Any) -> None:
+        super().__init__("gazebo_hazards", **options)
+        package, name = kind.split("/")
+        self._field, self._touched_at = field, -math.inf
+        self.listen(getattr(import_module(f"{package}.msg"), name), "contacts", self._on_contacts, 1)
+
+    def _on_contacts(self, message: Any) -> None:
+        if getattr(message, self._field):
+            self._touched_at = time.monotonic()
+            self.hazards.replace(["bumper"])
+
+    def _repeat(self) -> None:
+        if time.monotonic() > self._touched_at + _CONTACT_LASTS:
+            self.hazards.replace([])
+        super()._repeat()
+
+
+def gz() -> None:
+    _run(partial(ContactAdapter, "ros_gz_interfaces/Contacts", "contacts"))
+
+
+def classic() -> None:
+    _run(partial(ContactAdapter, "gazebo_msgs/ContactsState", "states"))
 
 
 def kobuki() -> None:

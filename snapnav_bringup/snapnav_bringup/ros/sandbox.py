@@ -1,5 +1,6 @@
 """A ROS graph that cannot reach a real robot: on loopback, in a domain and a namespace of its own."""
 
+import contextlib
 import os
 import secrets
 import threading
@@ -7,7 +8,7 @@ from typing import Any, Self
 
 import rclpy
 from rclpy.context import Context
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -19,9 +20,12 @@ _DOMAINS = range(60, 100)
 
 
 class Sandbox:
-    """Make nodes with `options`, `add` them, and they are spun on a thread until the sandbox closes."""
+    """Make nodes with `options`, `add` them, and they are spun on a thread until the sandbox closes.
 
-    def __init__(self, domain_id: int | None = None) -> None:
+    One that is not `spinning` only runs them in `settle`.
+    """
+
+    def __init__(self, domain_id: int | None = None, *, spinning: bool = True) -> None:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"):
             os.environ.pop(name, None)
@@ -36,15 +40,19 @@ class Sandbox:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._closing = threading.Event()
         self._failure: BaseException | None = None
-        self._thread = threading.Thread(target=self._spin, name="sandbox")
-        self._thread.start()
+        self._thread = threading.Thread(target=self._spin, name="sandbox") if spinning else None
+        if self._thread:
+            self._thread.start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
-        self._thread.join()
+        if self._thread:
+            self._thread.join()
+        else:
+            wind_down(self._executor)
         self._context.shutdown()
         if self._failure:
             raise self._failure
@@ -60,6 +68,18 @@ class Sandbox:
     def add(self, *nodes: Node) -> None:
         for node in nodes:
             self._executor.add_node(node)
+
+    def settle(self) -> None:
+        """Run callbacks until none is ready."""
+        handled = True
+        while handled:
+            handled = False
+            with contextlib.suppress(TimeoutException):  # which ends each round of those that were ready together
+                while True:
+                    task, entity, _ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+                    task()
+                    task.result()
+                    handled |= entity is not None  # a coroutine that waits is offered in every round
 
     def client(self) -> Client:
         return Client(self.namespace, domain_id=self.domain_id)

@@ -16,7 +16,10 @@ def make_stack(**options: Any) -> list[ManagedNode[Any]]:
 
 def start_stack(**options: Any) -> list[ManagedNode[Any]]:
     """Both nodes, active."""
-    nodes = make_stack(**options)
+    return activate(make_stack(**options))
+
+
+def activate(nodes: list[ManagedNode[Any]]) -> list[ManagedNode[Any]]:
     for node in nodes:
         if not node.start():
             raise SnapNavError(f"the {node.get_name()} did not start: {node.failure}")

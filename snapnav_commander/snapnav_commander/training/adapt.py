@@ -17,10 +17,10 @@ from snapnav_commander.replay import replay
 from snapnav_commander.teaching.labelling import NEAREST, Segment, label
 from snapnav_commander.teaching.teach import trace
 from snapnav_commander.teaching.turns import distances
-from snapnav_commander.training.encoder import WIDTH
 from snapnav_commander.training.network import CommanderNetwork
 from snapnav_commander.training.real_pass import SPACING, RealPass
 from snapnav_commander.training.train import Recipe, learn
+from snapnav_commander.training.view import WIDTH
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.model import Device

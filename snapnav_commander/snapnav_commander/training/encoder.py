@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-WIDTH, HEIGHT = 160, 120
+from snapnav_commander.training.view import WIDTH
+
 COLUMNS, ROWS = 10, 8
 PATCHES = COLUMNS * ROWS
 CHANNELS = (64, 64)

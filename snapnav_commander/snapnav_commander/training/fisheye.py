@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_commander.training.encoder import HEIGHT, WIDTH
+from snapnav_commander.training.view import HEIGHT, WIDTH
 from snapnav_common.camera import Camera, Colour
 
 VIEW = Camera(72, 260, 54.0, 42.0, 35.5, 129.5)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_commander.training.encoder import HEIGHT, WIDTH
 from snapnav_commander.training.fisheye import VIEW, VIEW_YAWS, Fisheye
 from snapnav_commander.training.look import Look
+from snapnav_commander.training.view import HEIGHT, WIDTH
 from snapnav_common.camera import Camera, pitch_for_floor
 from snapnav_common.motion import CAMERA_HEIGHT
 from snapnav_sim.changes import another_day
@@ -52,11 +52,9 @@ class Studio:
         self._simulators = [(Simulator(textures=bank), Simulator(len(VIEW_YAWS), VIEW, bank)) for bank in banks]
 
     def film(self, rng: np.random.Generator) -> Footage:
-        suite = list(_SUITE_SHARES)[rng.choice(len(_SUITE_SHARES), p=list(_SUITE_SHARES.values()))]
-        scenario = suite(int(rng.integers(1 << 62)), Split.TRAIN)
+        suite, scenario, end = draw_site(rng)
         simulator, wide_simulator = self._simulators[rng.integers(len(self._simulators))]
         width, carried = scenario.course.width, suite is hallway or rng.random() < 0.15
-        end = min(rng.uniform(STRETCH - 2, scenario.course.length / width + 4), scenario.course.length / width)
         lens, height, pitch = _carried_camera(rng) if carried else _robot_camera(rng, 0.65 if suite is paper else 0.2)
         fisheye = Fisheye(rng) if carried and rng.random() < 0.38 else None
         change = 0.0 if rng.random() < (0.4 if suite is paper else 0.15) else rng.uniform(0, 1)
@@ -70,7 +68,7 @@ class Studio:
             scenario = dataclasses.replace(scenario, world=later, earlier=(scenario.world, scenario.course))
         pictures, places = [], []
         for day, taught in ((scenario.as_taught(), True), (scenario, False)):
-            chosen = _walk(rng, simulator, day, end, taught, (side if taught else -side) + rng.uniform(-0.07, 0.07))
+            chosen = walk(rng, simulator, day, end, taught, (side if taught else -side) + rng.uniform(-0.07, 0.07))
             chosen[:, YAW] += rng.normal(0, shake, len(chosen))
             eye = height * (1 + carried * rng.uniform(-0.1, 0.1))
             look, poses = Look(rng, change, shake, barrel), chosen[:, X:ROLE] * (width, width, 1)
@@ -84,6 +82,14 @@ class Studio:
                 pictures += [look.apply(simulator.rgbd(pose, exact=True)[0][0]) for pose in poses]
             places.append(chosen)
         return Footage(np.stack(pictures), np.concatenate(places))
+
+
+def draw_site(rng: np.random.Generator) -> tuple[Suite, Scenario, float]:
+    """A training world, and how many corridor widths along its course the stretch to film ends."""
+    suite = list(_SUITE_SHARES)[rng.choice(len(_SUITE_SHARES), p=list(_SUITE_SHARES.values()))]
+    scenario = suite(int(rng.integers(1 << 62)), Split.TRAIN)
+    length = scenario.course.length / scenario.course.width
+    return suite, scenario, min(rng.uniform(STRETCH - 2, length + 4), length)
 
 
 def _robot_camera(rng: np.random.Generator, other_share: float) -> tuple[Camera, float, float]:
@@ -100,7 +106,7 @@ def _carried_camera(rng: np.random.Generator) -> tuple[Camera, float, float]:
     return dataclasses.replace(lens, cy=HEIGHT * rng.uniform(0.3, 0.7)), rng.uniform(0.3, 1.6), 0.0
 
 
-def _walk(
+def walk(
     rng: np.random.Generator, simulator: Simulator, scenario: Scenario, end: float, taught: bool, left: float
 ) -> Floats:
     """The places of one pass through the stretch before `end`, this far to the `left` where there is room."""

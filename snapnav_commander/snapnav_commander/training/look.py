@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from snapnav_commander.training.encoder import HEIGHT, WIDTH
+from snapnav_commander.training.view import HEIGHT, WIDTH
 from snapnav_common.camera import Colour
 
 

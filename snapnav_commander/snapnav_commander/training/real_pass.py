@@ -8,9 +8,9 @@ import numpy as np
 
 from snapnav_commander.matcher import fit
 from snapnav_commander.recordings import open_folder
-from snapnav_commander.training.encoder import HEIGHT, WIDTH
 from snapnav_commander.training.footage import FRAME, FRAME_SPACING, SNAPSHOT, STRETCH, Floats, Footage
 from snapnav_commander.training.look import Look
+from snapnav_commander.training.view import HEIGHT, WIDTH
 from snapnav_common.camera import Colour
 from snapnav_common.errors import SnapNavError
 from snapnav_common.pictures import list_pictures, shrink

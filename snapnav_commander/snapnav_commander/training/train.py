@@ -14,6 +14,7 @@ from torch.nn import functional
 from snapnav_commander.backbone import load_backbone
 from snapnav_commander.matcher import OUTPUTS, CommanderContract, backbone_folder, load_model
 from snapnav_commander.training.corpus import Corpus, gather
+from snapnav_commander.training.drives import RecordedDrives
 from snapnav_commander.training.footage import Footage, Studio
 from snapnav_commander.training.lessons import ApproachBatch, Approaches, Pairs
 from snapnav_commander.training.network import DISTANCES, RECORD, SLOTS, STATE, CommanderNetwork, Recurrence
@@ -33,19 +34,20 @@ recovered from, and a wrong turn seldom."""
 
 
 class Recipe(NamedTuple):
-    """`real_share` of the footage is cut from real passes, and `pace` scales the learning rates."""
+    """`real_share` of the footage is cut from real passes, half of the rest comes from any `drives`, and `pace`
+    scales the learning rates."""
 
     real_share: float = 0.08
     pace: float = 1.0
     fit_whitening: bool = True
+    drives: RecordedDrives | None = None
 
 
-def train(job: Job, textures: Path | None = None, frames: Path | None = None) -> float:
+def train(job: Job, textures: Path | None = None, frames: Path | None = None, drives: Path | None = None) -> float:
     """Train from nothing and export, and return the largest difference between the export and torch."""
     torch.manual_seed(job.seed)
-    return learn(
-        job, job.minutes * 60, CommanderNetwork(), Recipe(), straight_passes(frames) if frames else [], textures
-    )
+    recipe = Recipe(drives=RecordedDrives(drives) if drives else None)
+    return learn(job, job.minutes * 60, CommanderNetwork(), recipe, straight_passes(frames) if frames else [], textures)
 
 
 def learn(
@@ -56,8 +58,9 @@ def learn(
     network.load_state_dict({key: torch.from_numpy(value) for key, value in borrowed.items()}, strict=False)
 
     def shoot(rng: np.random.Generator) -> Footage:
-        real = passes and rng.random() < recipe.real_share
-        return passes[rng.integers(len(passes))].cut(rng) if real else studio.film(rng)
+        if passes and rng.random() < recipe.real_share:
+            return passes[rng.integers(len(passes))].cut(rng)
+        return recipe.drives.cut(rng) if recipe.drives and rng.random() < 0.5 else studio.film(rng)
 
     def save(module: nn.Module, examples: list[dict[str, Tensor]], outputs: tuple[str, ...], path: Path) -> float:
         return export(module, examples, outputs, contract, path, partial(load_model, device=Device.CPU), borrowed)

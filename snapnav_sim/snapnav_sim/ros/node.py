@@ -2,6 +2,7 @@
 
 import array
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -63,9 +64,9 @@ class SimulatorSettings(Settings):
 
 
 class SimulatorNode(Node):
-    """`scenario` replaces the one of the parameters. `colour` is the last frame."""
+    """`scenario` and `simulator` replace those of the parameters. `colour` is the last frame."""
 
-    def __init__(self, scenario: Scenario | None = None, **options: Any) -> None:
+    def __init__(self, scenario: Scenario | None = None, simulator: Simulator | None = None, **options: Any) -> None:
         super().__init__("simulator", **options)
         parameters = Parameters(self, SimulatorSettings)
         self._settings = settings = parameters.read()
@@ -75,7 +76,7 @@ class SimulatorNode(Node):
         map_file = Path(settings.map).expanduser() if settings.map else None
         self.scenario = scenario or suite_named(settings.suite, map_file)(settings.seed, Split.BENCH)
         textures = Textures(Path(settings.textures).expanduser() if settings.textures else None)
-        self.simulator = Simulator(1, Camera.from_fov(settings.width, settings.width * 3 // 4), textures)
+        self.simulator = simulator or Simulator(1, Camera.from_fov(settings.width, settings.width * 3 // 4), textures)
         self._walker = self.scenario.stage(self.simulator)
         self.simulator.step(STILL)  # compiles the kernels before the clock starts
         self.colour = self.simulator.rgbd()[0][0]
@@ -92,7 +93,8 @@ class SimulatorNode(Node):
         period = 1 / settings.rate / settings.real_time_factor
         self.create_timer(period, self.step, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def step(self) -> None:
+    def step(self, settle: Callable[[], None] = lambda: None) -> None:
+        """`settle` is called after each kind of message, for a caller that lets its hearers finish before the next."""
         simulator, sensed_at = self.simulator, self._time
         self._time = sensed_at + 1 / self._settings.rate if self._clock_topic else time.time()
         velocity = self._velocity if sensed_at - self._commanded_at < BASE_TIMEOUT else STILL
@@ -102,18 +104,21 @@ class SimulatorNode(Node):
         simulator.step(velocity, seconds)
         if self._clock_topic:
             self._clock_topic.publish(ClockMessage(clock=Time(seconds=self._time).to_msg()))
+        settle()
         (colour,), (depth,) = simulator.rgbd()
         self.colour = self.scenario.optics.apply(colour)
 
         self.publish("bumper", Bool(data=bool(simulator.contact[0])))
         self._stamp_and_publish("ground_truth", self._odometry(simulator.poses[0]), self._time, "map")
         self._stamp_and_publish("odom", self._odometry(simulator.sensed_odometry[0]), sensed_at, "odom")
+        settle()
         for sensor, image in (
             ("color", _image(self.colour, "rgb8")),
             ("depth", _image(np.rint(depth * 1000).astype("<u2"), "16UC1")),
         ):
             self._stamp_and_publish(f"camera/{sensor}/camera_info", self._info, sensed_at, "camera_optical_frame")
             self._stamp_and_publish(f"camera/{sensor}/image_raw", image, sensed_at, "camera_optical_frame")
+            settle()
 
     def publish(self, topic: str, message: Any) -> None:
         """Every sensor message goes through here, so that a subclass can play a faulty robot."""

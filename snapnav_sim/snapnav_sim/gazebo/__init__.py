@@ -1,0 +1,1 @@
+"""The same worlds and robot in Gazebo."""

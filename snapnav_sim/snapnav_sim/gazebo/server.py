@@ -1,0 +1,113 @@
+"""A Gazebo server that steps when it is told to.
+
+This is a program for Gazebo's own Python, whose libraries need not suit SnapNav's: `server.py WORLD SOCKET`. Each
+request is a JSON object of the arguments of `Server.step`. The answer is another, then the colour and the depth pixels.
+"""
+
+import json
+import math
+import os
+import queue
+import sys
+import threading
+from multiprocessing.connection import Connection
+from typing import Any, NoReturn
+
+from gz.math import Pose3d
+from gz.msgs.boolean_pb2 import Boolean
+from gz.msgs.contacts_pb2 import Contacts
+from gz.msgs.image_pb2 import Image
+from gz.msgs.twist_pb2 import Twist
+from gz.sim import Joint, Link, Model, TestFixture, World, world_entity
+from gz.transport import Node
+
+_SENSORS = ("image", "depth_image")
+
+
+class Server:
+    def __init__(self, world_file: str) -> None:
+        self._moves: dict[str, list[float]] = {}
+        self._state: dict[str, Any] = {}
+        self._iteration, self._touched = 0, False
+        self._fixture = TestFixture(world_file)
+        self._fixture.on_pre_update(self._move)
+        self._fixture.on_post_update(self._read)
+        self._fixture.finalize()
+        self._node = Node()
+        self._drive, self._shutter = self._node.advertise("/cmd_vel", Twist), self._node.advertise("/shutter", Boolean)
+        self._node.subscribe(Contacts, "/contacts", self._on_contact)
+        self._frames = {sensor: queue.SimpleQueue[Image]() for sensor in _SENSORS}
+        for sensor, frames in self._frames.items():
+            self._node.subscribe(Image, f"/kinect/{sensor}", frames.put)
+        self._run(1)
+        self._photograph()  # the first picture is black
+
+    def step(
+        self, iterations: int, velocity: list[float], moves: dict[str, list[float]], picture: bool
+    ) -> tuple[dict[str, Any], list[bytes]]:
+        """`moves` first puts models at x, y, z and yaw. The `picture` is taken in the last iteration."""
+        self._moves, twist = moves, Twist()
+        twist.linear.x, twist.angular.z = velocity
+        self._drive.publish(twist)  # within one process, this is delivered before it returns
+        self._run(iterations - picture)
+        pixels = self._photograph() if picture else [b""] * len(_SENSORS)
+        touched, self._touched = self._touched, False
+        return {**self._state, "touched": touched}, pixels
+
+    def _photograph(self) -> list[bytes]:
+        self._shutter.publish(Boolean(data=True))
+        self._run(1)
+        return [frames.get().data for frames in self._frames.values()]
+
+    def _run(self, iterations: int) -> None:
+        self._iteration += iterations
+        if iterations and not self._fixture.server().run(True, iterations, False):
+            raise RuntimeError("the world did not load")
+
+    def _on_contact(self, _: Contacts) -> None:
+        self._touched = True
+
+    def _move(self, info: Any, components: Any) -> None:
+        while self._moves:
+            name, (x, y, z, yaw) = self._moves.popitem()
+            _model(components, name).set_world_pose_cmd(components, Pose3d(x, y, z, 0, 0, yaw))
+        if info.iterations == 1:
+            for axle in _axles(components):
+                axle.enable_velocity_check(components, True)
+
+    def _read(self, info: Any, components: Any) -> None:
+        if info.iterations == self._iteration:
+            pose = Link(_model(components, "turtlebot2").canonical_link(components)).world_pose(components)
+            self._state = {
+                "pose": (pose.x(), pose.y(), math.remainder(pose.yaw(), math.tau)),
+                "angles": [axle.position(components)[0] for axle in _axles(components)],
+                "speeds": [axle.velocity(components)[0] for axle in _axles(components)],
+            }
+
+
+def _model(components: Any, name: str) -> Any:
+    return Model(World(world_entity(components)).model_by_name(components, name))
+
+
+def _axles(components: Any) -> list[Any]:
+    robot = _model(components, "turtlebot2")
+    return [Joint(robot.joint_by_name(components, f"{side}_axle")) for side in ("left", "right")]
+
+
+def _end_with_parent() -> NoReturn:
+    """Standard input closes when the parent ends, however it does, and this works even while Gazebo hangs."""
+    os.read(0, 1)
+    os._exit(0)
+
+
+def main(world_file: str, socket: str) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    server, connection = Server(world_file), Connection(int(socket))
+    while True:
+        state, pixels = server.step(**json.loads(connection.recv_bytes()))
+        for part in (json.dumps(state).encode(), *pixels):
+            connection.send_bytes(part)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
