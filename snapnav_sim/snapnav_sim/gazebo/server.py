@@ -22,6 +22,7 @@ from gz.sim import Joint, Link, Model, TestFixture, World, world_entity
 from gz.transport import Node
 
 _SENSORS = ("image", "depth_image")
+_WARM_UP = 25
 
 
 class Server:
@@ -39,7 +40,9 @@ class Server:
         self._frames = {sensor: queue.SimpleQueue[Image]() for sensor in _SENSORS}
         for sensor, frames in self._frames.items():
             self._node.subscribe(Image, f"/kinect/{sensor}", frames.put)
-        self._run(1)
+        self._run(_WARM_UP)
+        while not self._shutter.has_connections():  # the camera is made on another thread
+            self._run(_WARM_UP)
         self._photograph()  # the first picture is black
 
     def step(
