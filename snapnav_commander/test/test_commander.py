@@ -96,9 +96,10 @@ def firing(decisions):
     return next(((at, d.aim.junction) for at, d in decisions.items() if d.fired == 0), None)
 
 
-def test_at_a_dead_end_it_takes_the_turn_that_it_nearly_recognised_just_before():
-    at, junction = firing(drive(commander((1, LEFT), (2, STOP)), {100: 1.7, 300: 1.6}, wall=450))
-    assert (at, junction) == (pytest.approx(450 + 25 * 3, abs=10), pytest.approx(-0.45, abs=0.1))
+@pytest.mark.parametrize(("match", "wait"), [(0.7, 3), (0.4, 6.5), (0.21, 10)])
+def test_at_a_dead_end_it_takes_the_turn_that_it_nearly_recognised_and_the_later_the_less_sure(match, wait):
+    at, junction = firing(drive(commander((1, LEFT), (2, STOP)), {100: 1.7, 300: 2 - match}, wall=450))
+    assert (at, junction) == (pytest.approx(450 + 25 * wait, abs=10), pytest.approx(-0.45, abs=0.1))
 
 
 def test_only_after_a_long_wait_does_it_go_far_back_and_only_for_a_likely_place():

@@ -1,7 +1,8 @@
 """The RGB-D renderer: a level pinhole camera among upright boxes, one ray in the floor plane per picture column.
 
 A pitched camera's picture is resampled from a larger level one.
-Working pictures are (width, height), so that the span a box covers in a column is contiguous.
+Working pictures are (width, height), so that the span a box covers in a column is contiguous. The kernels share
+one file, because numba's cache does not notice a change in another.
 """
 
 import math
@@ -23,13 +24,12 @@ _NEAR, _FAR = 0.01, 1000.0
 _MIN_RANGE, _MAX_RANGE = KINECT_RANGE
 _HOLE_SHARE_SIGMAS = 2.3
 _FINER = 1.25
+_CHANNELS = 0xFF00FF00FF
 _LEVEL_STARTS = np.cumsum([0] + [(SIZE >> level) ** 2 for level in range(LEVELS)])
 
 
 @kernel
 def render(
-    first: int,
-    last: int,
     boxes: Floats,
     counts: NDArray[np.int64],
     rooms: Floats,
@@ -49,7 +49,7 @@ def render(
     _, height, width = depth.shape
     distance = np.empty((width, height), np.float32)
     surface = np.empty((width, height), np.int32)
-    for i in range(first, last):
+    for i in range(len(depth)):
         own, picture = boxes[i, : counts[i]], colour[i] if len(colour) else np.empty((0, 0, 3), np.uint8)
         if cameras[i, 5]:
             _view_pitched(own, rooms[i], poses[i], cameras[i], texels, distance, picture)
@@ -146,7 +146,8 @@ def _trace(
         for row in range(height):
             distance[column, row] = distance[0, row]
     surface[:] = -1
-    wall = np.full(width, _FAR)
+    wall, wall_face = np.full(width, _FAR), np.full(width, -1, np.int32)
+    slopes = (np.arange(width) - cx) / fx
 
     for walls in (True, False):
         for b in range(len(boxes)):
@@ -158,10 +159,10 @@ def _trace(
             # The camera and its forward axis in the box's frame.
             x, y = -dx * box[COS] - dy * box[SIN], dx * box[SIN] - dy * box[COS]
             ax, ay = cos * box[COS] + sin * box[SIN], sin * box[COS] - cos * box[SIN]
-            for column in range(begin, end):
+            for column in range(numba.uintp(begin), numba.uintp(max(begin, end))):
                 if least > wall[column]:
                     continue
-                slope = (column - cx) / fx
+                slope = slopes[column]
                 per_x, per_y = 1 / (ax + slope * ay + 1e-12), 1 / (ay - slope * ax + 1e-12)
                 reach_x, reach_y = box[HALF_LENGTH] * abs(per_x), box[HALF_WIDTH] * abs(per_y)
                 enter_x, enter_y = -x * per_x - reach_x, -y * per_y - reach_y
@@ -169,17 +170,11 @@ def _trace(
                 leave = min(-x * per_x + reach_x, -y * per_y + reach_y)
                 if enter >= leave or enter >= wall[column]:
                     continue
+                face = np.int32(4 * b + (_END if enter_x > enter_y else _SIDE))
                 if walls:
-                    wall[column] = enter
-                rows_per_metre = fy / enter
-                top = min(max(math.ceil(cy + (eye - box[TOP]) * rows_per_metre), 0), height)
-                bottom = min(max(math.ceil(cy + (eye - box[BOTTOM]) * rows_per_metre), 0), height)
-                distances, surfaces = distance[column, top:bottom], surface[column, top:bottom]
-                here, face = np.float32(enter), np.int32(4 * b + (_END if enter_x > enter_y else _SIDE))
-                for row in range(len(distances)):
-                    surfaces[row] = face if here < distances[row] else surfaces[row]
-                    distances[row] = min(here, distances[row])
-
+                    wall[column], wall_face[column] = enter, face
+                    continue
+                top, bottom = _cover(distance, surface, column, camera, box, enter, face)
                 if box[BOTTOM] <= eye <= box[TOP]:
                     continue
                 drop = eye - (box[TOP] if eye > box[TOP] else box[BOTTOM])
@@ -188,6 +183,32 @@ def _trace(
                     if 0 < drop * per_drop[row] < distance[column, row]:
                         distance[column, row] = drop * per_drop[row]
                         surface[column, row] = 4 * b + _FLAT
+        for column in range(numba.uintp(width if walls else 0)):
+            if wall_face[column] >= 0:
+                _cover(
+                    distance, surface, column, camera, boxes[wall_face[column] >> 2], wall[column], wall_face[column]
+                )
+
+
+@kernel
+def _cover(
+    distance: NDArray[np.float32],
+    surface: NDArray[np.int32],
+    column: int,
+    camera: Floats,
+    box: Floats,
+    ahead: float,
+    face: int,
+) -> tuple[int, int]:
+    """Draw an upright face in one column, where nothing nearer is. Returns the rows that it spans."""
+    fy, cy, eye, height = camera[1], camera[3], camera[4], distance.shape[1]
+    rows_per_metre, here = fy / ahead, np.float32(ahead)
+    top = min(max(math.ceil(cy + (eye - box[TOP]) * rows_per_metre), 0), height)
+    bottom = min(max(math.ceil(cy + (eye - box[BOTTOM]) * rows_per_metre), 0), height)
+    for row in range(numba.uintp(top), numba.uintp(bottom)):
+        surface[column, row] = face if here < distance[column, row] else surface[column, row]
+        distance[column, row] = min(here, distance[column, row])
+    return top, bottom
 
 
 @kernel
@@ -228,57 +249,74 @@ def _shade(
     surface: NDArray[np.int32],
     colour: NDArray[np.uint8],
 ) -> None:
+    """Each column is taken in spans of one surface, down which little changes."""
     width, height = distance.shape
     fx, fy, cx, cy, eye = camera
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     light_x, light_y = math.cos(room[_LIGHT_YAW]), math.sin(room[_LIGHT_YAW])
-    per_tile, per_lamp, per_fy = 1 / room[_TILE], 1 / room[_LAMPS], 1 / fy
+    per_tile, per_lamp, per_fy, ambient = 1 / room[_TILE], 1 / room[_LAMPS], 1 / fy, room[_AMBIENT]
     floor_levels = np.full(height, -1)  # the same for a whole row
+    pixels, pose_x, pose_y = colour.reshape(-1), pose[0], pose[1]
+    us, vs, lights = np.empty(height), np.empty(height), np.empty(height)
     for column in range(width):
         slope = (column - cx) / fx
         ray_x, ray_y = cos + slope * sin, sin - slope * cos
-        previous, u, v, v_per_row, v_at_horizon, texture, level, light = -2, 0.0, 0.0, 0.0, 0.0, 0, 0, 0.0
-        for row in range(height):
-            hit = surface[column, row]
-            upright = hit >= 0 and hit & 3 != _FLAT
-            # Down an upright face only v changes, so the rest is worked out once per span.
-            if not upright or hit != previous:
-                z = distance[column, row]
-                x, y = pose[0] + z * ray_x, pose[1] + z * ray_y
-                lamp_x, lamp_y = (
-                    x * per_lamp - math.floor(x * per_lamp) - 0.5,
-                    y * per_lamp - math.floor(y * per_lamp) - 0.5,
-                )
-                light = room[_AMBIENT] + 0.9 * (0.5 - lamp_x * lamp_x - lamp_y * lamp_y)
-                if hit < 0:
-                    texture = int(room[_FLOOR] if row > cy else room[_CEILING])
-                    u, v = x * per_tile - math.floor(x * per_tile), y * per_tile - math.floor(y * per_tile)
+        distances, surfaces, end = distance[column], surface[column], 0
+        while end < height:
+            first, hit = end, surfaces[numba.uintp(end)]
+            while end < height and surfaces[numba.uintp(end)] == hit:
+                end += 1
+            if hit < 0:
+                rows = range(numba.uintp(first), numba.uintp(end))
+                for row in rows:
+                    x, y = pose_x + distances[row] * ray_x, pose_y + distances[row] * ray_y
+                    us[row], vs[row] = x * per_tile - np.floor(x * per_tile), y * per_tile - np.floor(y * per_tile)
+                    lights[row] = _light(x * per_lamp, y * per_lamp, ambient, row <= cy)
+                for row in rows:
                     if floor_levels[row] < 0:
-                        floor_levels[row] = _level(z * per_fy * per_tile * (1 + 0.5 * z))
-                    level = floor_levels[row]
-                    if row <= cy and abs(lamp_x) < 0.1 and abs(lamp_y) < 0.1:
-                        light = 12.0
-                else:
-                    box = boxes[hit >> 2]
-                    texture, dx, dy = int(box[TEXTURE]), x - box[X], y - box[Y]
-                    u = 0.5 + (dx * box[COS] + dy * box[SIN]) / (2 * box[HALF_LENGTH])
-                    v = 0.5 + (dy * box[COS] - dx * box[SIN]) / (2 * box[HALF_WIDTH])
-                    normal_x, normal_y, half = -box[SIN], box[COS], box[HALF_LENGTH]
-                    if hit & 3 == _END:
-                        normal_x, normal_y, half, u = box[COS], box[SIN], box[HALF_WIDTH], v
-                    facing = normal_x * ray_x + normal_y * ray_y
-                    level = _level(z * per_fy / (2 * half * (0.3 + abs(facing))))
-                    if upright:
-                        u = u if (facing < 0) == (hit & 3 == _END) else 1 - u  # no face shows it mirrored
-                        light *= 0.85 - math.copysign(0.15, facing) * (normal_x * light_x + normal_y * light_y)
-                        per_metre = 1 / (box[TOP] - box[BOTTOM])
-                        v_at_horizon, v_per_row = (box[TOP] - eye) * per_metre, z * per_fy * per_metre
-            previous = hit
-            if upright:
-                v = v_at_horizon + (row - cy) * v_per_row
-            texel, gain = _sample(texels, texture, level, u, v), int(light * 256)
-            for channel in range(3):
-                colour[row, column, channel] = min((texel >> 8 * channel & 255) * gain >> 8, 255)
+                        floor_levels[row] = _level(distances[row] * per_fy * per_tile * (1 + 0.5 * distances[row]))
+                    texture = int(room[_FLOOR] if row > cy else room[_CEILING])
+                    texel = _sample(texels, texture, floor_levels[row], us[row], vs[row])
+                    _paint(pixels, int(row) * width + column, texel, lights[row])
+                continue
+            box = boxes[hit >> 2]
+            normal_x, normal_y, half = -box[SIN], box[COS], box[HALF_LENGTH]
+            if hit & 3 == _END:
+                normal_x, normal_y, half = box[COS], box[SIN], box[HALF_WIDTH]
+            facing, texture = normal_x * ray_x + normal_y * ray_y, int(box[TEXTURE])
+            for row in range(first, end if hit & 3 == _FLAT else first + 1):
+                z = distances[row]
+                x, y = pose_x + z * ray_x, pose_y + z * ray_y
+                dx, dy, light = x - box[X], y - box[Y], _light(x * per_lamp, y * per_lamp, ambient, False)
+                u = 0.5 + (dx * box[COS] + dy * box[SIN]) / (2 * box[HALF_LENGTH])
+                v = 0.5 + (dy * box[COS] - dx * box[SIN]) / (2 * box[HALF_WIDTH])
+                level = _level(z * per_fy / (2 * half * (0.3 + abs(facing))))
+                if hit & 3 == _FLAT:
+                    _paint(pixels, row * width + column, _sample(texels, texture, level, u, v), light)
+                    continue
+                # Down an upright face only v changes.
+                u = v if hit & 3 == _END else u
+                u = u if (facing < 0) == (hit & 3 == _END) else 1 - u  # no face shows it mirrored
+                light *= 0.85 - math.copysign(0.15, facing) * (normal_x * light_x + normal_y * light_y)
+                per_metre = 1 / (box[TOP] - box[BOTTOM])
+                v_at_horizon, v_per_row = (box[TOP] - eye) * per_metre, z * per_fy * per_metre
+                for down in range(first, end):
+                    texel = _sample(texels, texture, level, u, v_at_horizon + (down - cy) * v_per_row)
+                    _paint(pixels, down * width + column, texel, light)
+
+
+@kernel
+def _light(x: float, y: float, ambient: float, ceiling: bool) -> float:
+    """At a place that is given in lamp spacings."""
+    x, y = x - np.floor(x) - 0.5, y - np.floor(y) - 0.5
+    return 12.0 if ceiling & (abs(x) < 0.1) & (abs(y) < 0.1) else ambient + 0.9 * (0.5 - x * x - y * y)
+
+
+@kernel
+def _paint(pixels: NDArray[np.uint8], pixel: int, texel: int, light: float) -> None:
+    gain = int(light * 256)
+    for channel, shift in enumerate((0, 32, 16)):
+        pixels[numba.uintp(3 * pixel + channel)] = min((texel >> shift & 255) * gain >> 8, 255)
 
 
 @kernel
@@ -297,13 +335,18 @@ def _sample(texels: NDArray[np.uint32], texture: int, level: int, u: float, v: f
     limit = (size - 1) * 256 - 1
     x, y = min(max(int(u * size * 256) - 128, 0), limit), min(max(int(v * size * 256) - 128, 0), limit)
     at, own = _LEVEL_STARTS[numba.uintp(level)] + (y >> 8) * size + (x >> 8), numba.uintp(texture)
-    upper = _blend(texels[own, numba.uintp(at)], texels[own, numba.uintp(at + 1)], x & 255)
-    lower = _blend(texels[own, numba.uintp(at + size)], texels[own, numba.uintp(at + size + 1)], x & 255)
+    upper = _blend(_spread(texels[own, numba.uintp(at)]), _spread(texels[own, numba.uintp(at + 1)]), x & 255)
+    at += size
+    lower = _blend(_spread(texels[own, numba.uintp(at)]), _spread(texels[own, numba.uintp(at + 1)]), x & 255)
     return _blend(upper, lower, y & 255)
 
 
 @kernel
+def _spread(texel: int) -> int:
+    """Red, blue and green, each with a spare byte, so that one multiplication serves all three."""
+    return (numba.int64(texel) | numba.int64(texel) << 24) & _CHANNELS
+
+
+@kernel
 def _blend(a: int, b: int, weight: int) -> int:
-    """Mix two packed colours; red and blue share one multiplication."""
-    red_blue = ((a & 0xFF00FF) * (256 - weight) + (b & 0xFF00FF) * weight) >> 8 & 0xFF00FF
-    return red_blue | ((a & 0xFF00) * (256 - weight) + (b & 0xFF00) * weight) >> 8 & 0xFF00
+    return (a * (256 - weight) + b * weight) >> 8 & _CHANNELS

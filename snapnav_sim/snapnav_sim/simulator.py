@@ -1,5 +1,6 @@
 """A batch of Turtlebot2s, each in a world of its own."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
@@ -63,7 +64,8 @@ class Simulator:
         self._cameras = np.ones((robots, 6))
         self._noise = _noise(camera.width * camera.height)
         self._noise_states = np.zeros(robots, np.uint64)
-        self._shares = list(pairwise(np.linspace(0, robots, min(threads, robots) + 1).astype(int).tolist()))
+        bounds = np.linspace(0, robots, min(threads, robots) + 1).astype(int).tolist()
+        self._shares = [slice(first, last) for first, last in pairwise(bounds)]
         self._pool = ThreadPoolExecutor(threads)
 
     def __enter__(self) -> Self:
@@ -144,9 +146,11 @@ class Simulator:
         return depth
 
     def _drive(self, wanted: Floats, seconds: float, noise_at: NDArray[np.int64]) -> None:
-        drive(
-            seconds, wanted, self._boxes, self._counts, self._bias, self._noise, noise_at,
-            self.velocities, self.poses, self.odometry, self.contact,
+        self._in_shares(
+            lambda own: drive(
+                seconds, wanted[own], self._boxes[own], self._counts[own], self._bias[own], self._noise, noise_at[own],
+                self.velocities[own], self.poses[own], self.odometry[own], self.contact[own],
+            )
         )  # fmt: skip
 
     def _render(
@@ -157,13 +161,16 @@ class Simulator:
             self._textures.prepare(self._unpainted)
             self._unpainted.clear()
 
-        def render_share(first: int, last: int) -> None:
-            render(
-                first, last, self._boxes, self._counts, self._rooms, at, self._cameras, self._textures.texels,
-                self._noise, noise_at, depth, colour,
-            )  # fmt: skip
+        self._in_shares(
+            lambda own: render(
+                self._boxes[own], self._counts[own], self._rooms[own], at[own], self._cameras[own],
+                self._textures.texels, self._noise, noise_at[own], depth[own], colour[own],
+            )
+        )  # fmt: skip
 
-        others = [self._pool.submit(render_share, *share) for share in self._shares[1:]]
-        render_share(*self._shares[0])
+    def _in_shares(self, work: Callable[[slice], None]) -> None:
+        """Give each thread its robots."""
+        others = [self._pool.submit(work, share) for share in self._shares[1:]]
+        work(self._shares[0])
         for other in others:
             other.result()

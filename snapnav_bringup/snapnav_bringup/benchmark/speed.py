@@ -54,9 +54,8 @@ def tick_ms(snapshots: int = 10) -> float:
 
 
 def simulator_steps_per_s(colour: bool, engine: str = "fast") -> float:
-    """On all cores, in furnished worlds: noisy 64x64 depth, or 160x120 RGB-D. Gazebo has a server for each core."""
-    cores = len(os.sched_getaffinity(0))
-    robots = _ROBOTS if engine == "fast" else cores
+    """On all cores, in furnished worlds: noisy 64x64 depth, or 160x120 RGB-D. Gazebo is one server with one robot."""
+    cores, robots = len(os.sched_getaffinity(0)), _ROBOTS if engine == "fast" else 1
     with engine_named(engine)(robots, KINECT if colour else PAPER_VIEW, threads=cores) as simulator:
         for robot in range(robots):
             scenario = paper(robot)
