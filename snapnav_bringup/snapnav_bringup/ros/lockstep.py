@@ -17,6 +17,7 @@ from snapnav_commander.commander import Decision
 from snapnav_commander.ros.node import CommanderNode
 from snapnav_common.command import Cause, Command
 from snapnav_common.errors import SnapNavError
+from snapnav_common.freshness import Timekeeper
 from snapnav_common.motion import CONTROL_PERIOD, Pose
 from snapnav_common.ros.conversions import from_route
 from snapnav_common.ros.node import ManagedNode
@@ -29,6 +30,13 @@ from snapnav_sim.suites import Scenario
 from snapnav_sim.world import Course
 
 _PATIENCE = 30.0
+
+
+class _SimulatedTime(Timekeeper):
+    """A world that is slow to step has not stalled."""
+
+    def update(self, ros: float, steady: float, simulated: bool) -> float:
+        return super().update(ros, 0.0, simulated)
 
 
 class GraphRobot:
@@ -44,6 +52,7 @@ class GraphRobot:
         nodes: list[ManagedNode[Any]] = [controller, CommanderNode(**options(setup.commander))]
         sandbox.add(self._base, *nodes)
         for node in nodes:
+            node.keeper = _SimulatedTime()
             node.get_logger().set_level(LoggingSeverity.ERROR)  # the action's feedback says the rest
         activate(nodes)
         # The nodes' timers go by real time. Here each goes off once a step.

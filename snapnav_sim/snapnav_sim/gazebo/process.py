@@ -98,9 +98,13 @@ def _end(process: "subprocess.Popen[bytes]", folder: "tempfile.TemporaryDirector
 
 def _variables(prefix: Path) -> dict[str, str]:
     """No display, which makes Gazebo render headless; loopback; and no library of ROS's or of another Gazebo's."""
-    kept = {name: value for name, value in os.environ.items() if name in ("HOME", "PATH", "TMPDIR", "XDG_CACHE_HOME")}
+    kept = {name: value for name, value in os.environ.items() if name in ("HOME", "PATH", "TMPDIR")}
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "snapnav")
+    cache.mkdir(parents=True, exist_ok=True)
     return kept | {
         "GZ_IP": "127.0.0.1",
         "GZ_PARTITION": f"snapnav_{secrets.token_hex(8)}",
+        # Another release of Mesa, such as the desktop's, would resize a shared cache's index and so crash this one.
+        "MESA_SHADER_CACHE_DIR": str(cache),
         "OGRE2_RESOURCE_PATH": f"{prefix}/lib/OGRE-Next",
     }

@@ -33,6 +33,8 @@ from snapnav_sim.world import Split
 BASE_TIMEOUT = 0.6
 """A Kobuki stops by itself when no velocity has come for this many seconds."""
 
+_CLOCK_STARTS_AT = 3600.0
+
 
 class SimulatorSettings(Settings):
     suite: str = "paper"
@@ -80,7 +82,7 @@ class SimulatorNode(Node):
         self._walker = self.scenario.stage(self.simulator)
         self.simulator.step(STILL)  # compiles the kernels before the clock starts
         self.colour = self.simulator.rgbd()[0][0]
-        self._time = self._commanded_at = time.time()
+        self._time = self._commanded_at = _CLOCK_STARTS_AT if settings.publish_clock else time.time()
         self._velocity, self._info = STILL, from_camera(self.simulator.camera)
 
         kinds = {"odom": Odometry, "ground_truth": Odometry, "bumper": Bool}
