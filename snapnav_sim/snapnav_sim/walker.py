@@ -46,14 +46,19 @@ class Walker:
         front = robot + cmath.rect(simulator.velocities[0, 0] * _FORESIGHT, simulator.poses[0, 2])
 
         def gaps(body: Box) -> NDArray[np.float64]:
-            return np.array([clearance(pack_boxes([body]), point.real, point.imag) for point in (robot, front)])
+            packed = pack_boxes([body])
+            return np.array([clearance(packed, point.real, point.imag) for point in (robot, front)])
 
         # Someone who has waited twice squeezes past a robot that stands.
-        least = np.minimum(_SQUEEZE if self._waits > 1 and robot == front else _KEEPS, gaps(self._box))
+        keeps = _SQUEEZE if self._waits > 1 and robot == front else _KEEPS
         for aside in (self._aside + towards, self._aside, self._aside - towards, 0.5 * self._aside):
             body = self._body(along, aside)
             roomy = clearance(self._boxes, body.x, body.y) + RADIUS > _SHOULDERS / 2
-            if roomy and 0 <= along <= self._end and (abs(offset) > _NOTICES or (gaps(body) >= least).all()):
+            if (
+                roomy
+                and 0 <= along <= self._end
+                and (abs(offset) > _NOTICES or (gaps(body) >= gaps(self._box).clip(max=keeps)).all())
+            ):
                 self._along, self._aside, self._box = along, aside, body
                 self._waits *= abs(offset) < 1
                 break
