@@ -54,7 +54,7 @@ class Turtlebot(NamedTuple):
     </sensor>
     {self._kinect()}
   </link>
-  {_wheel("left", 1)}{_wheel("right", -1)}{self._drive()}
+  {_wheel("left", 1, self.gazebo)}{_wheel("right", -1, self.gazebo)}{self._drive()}
 </model>"""
 
     def _looks(self) -> str:
@@ -135,14 +135,15 @@ class Turtlebot(NamedTuple):
         return f'<plugin name="gazebo_{kind}" filename="libgazebo_ros_{kind}.so"><ros>{ros}</ros>{settings}</plugin>'
 
 
-def _wheel(name: str, side: int) -> str:
+def _wheel(name: str, side: int, gazebo: Gazebo) -> str:
     """It touches the floor as a sphere, at one point: a cylinder's rims would scrub in a turn."""
+    visual = "wheel" if gazebo is Gazebo.CLASSIC else "tyre"  # Classic wants every name in a link to differ
     return f"""
   <link name="{name}_wheel">
     <pose>0 {side * WHEEL_SEPARATION / 2} {WHEEL_RADIUS} {-math.pi / 2} 0 0</pose>
     {_inertial(_WHEEL_MASS, WHEEL_RADIUS, _WHEEL_WIDTH)}
     <collision name="tyre">{_sphere(WHEEL_RADIUS, friction=1)}</collision>
-    <visual name="tyre">{_upright(WHEEL_RADIUS, -_WHEEL_WIDTH / 2, _WHEEL_WIDTH / 2)}</visual>
+    <visual name="{visual}">{_upright(WHEEL_RADIUS, -_WHEEL_WIDTH / 2, _WHEEL_WIDTH / 2)}</visual>
   </link>
   <joint name="{name}_axle" type="revolute">
     <parent>base_link</parent><child>{name}_wheel</child><axis><xyz>0 0 1</xyz></axis>
