@@ -14,6 +14,9 @@ _WHEEL_WIDTH, _WHEEL_MASS = 0.0206, 0.1
 _WHEEL_TORQUE = 0.2
 """This limits the acceleration in Classic, whose plugin's own limit starts each ramp from where the last one ended."""
 
+_SOFT_CONTACT = "<contact><ode><kp>1e6</kp><kd>100</kd><min_depth>0.001</min_depth></ode></contact>"
+"""On Classic's default, hard contacts the robot chatters, and creeps at 1 cm/s while it should stand."""
+
 _CASTER_RADIUS, _CASTERS = 0.017, {"front": 0.115, "back": -0.135}
 _MASS, _CENTRE_OF_MASS = 6.3, (0.01, 0.12)
 _BASE = (0.015, 0.124)
@@ -45,7 +48,7 @@ class Turtlebot(NamedTuple):
   <link name="base_link">
     {_inertial(_MASS - 2 * _WHEEL_MASS, RADIUS, HEIGHT, "{} 0 {} 0 0 0".format(*_CENTRE_OF_MASS))}
     <collision name="body">{_upright(RADIUS, _BASE[0], HEIGHT)}</collision>
-    {"".join(_caster(name, x) for name, x in _CASTERS.items())}
+    {"".join(_caster(name, x, self.gazebo) for name, x in _CASTERS.items())}
     {self._looks()}
     <sensor name="bumper" type="contact">
       <always_on>true</always_on><update_rate>50</update_rate>
@@ -142,7 +145,7 @@ def _wheel(name: str, side: int, gazebo: Gazebo) -> str:
   <link name="{name}_wheel">
     <pose>0 {side * WHEEL_SEPARATION / 2} {WHEEL_RADIUS} {-math.pi / 2} 0 0</pose>
     {_inertial(_WHEEL_MASS, WHEEL_RADIUS, _WHEEL_WIDTH)}
-    <collision name="tyre">{_sphere(WHEEL_RADIUS, friction=1)}</collision>
+    <collision name="tyre">{_sphere(WHEEL_RADIUS, gazebo, friction=1)}</collision>
     <visual name="{visual}">{_upright(WHEEL_RADIUS, -_WHEEL_WIDTH / 2, _WHEEL_WIDTH / 2)}</visual>
   </link>
   <joint name="{name}_axle" type="revolute">
@@ -150,16 +153,17 @@ def _wheel(name: str, side: int, gazebo: Gazebo) -> str:
   </joint>"""
 
 
-def _caster(name: str, x: float) -> str:
+def _caster(name: str, x: float, gazebo: Gazebo) -> str:
     """A real Kobuki's wheels are sprung. Here the casters leave them half a millimetre, so that they always grip."""
     place = f"<pose>{x} 0 {_CASTER_RADIUS + 0.0005} 0 0 0</pose>"
-    return f'<collision name="{name}_caster">{place}{_sphere(_CASTER_RADIUS, friction=0)}</collision>'
+    return f'<collision name="{name}_caster">{place}{_sphere(_CASTER_RADIUS, gazebo, friction=0)}</collision>'
 
 
-def _sphere(radius: float, friction: float) -> str:
+def _sphere(radius: float, gazebo: Gazebo, friction: float) -> str:
+    contact = _SOFT_CONTACT if gazebo is Gazebo.CLASSIC else ""
     return (
         f"<geometry><sphere><radius>{radius}</radius></sphere></geometry>"
-        f"<surface><friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction></surface>"
+        f"<surface><friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction>{contact}</surface>"
     )
 
 
