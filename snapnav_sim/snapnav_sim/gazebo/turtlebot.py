@@ -88,6 +88,7 @@ class Turtlebot(NamedTuple):
             "camera",
             {f"camera/{name}": f"camera/color/{name}" for name in ("image_raw", "camera_info")},
             "<camera_name>camera</camera_name><frame_name>camera_optical_frame</frame_name>"
+            f"<cx>{camera.cx}</cx><cy>{camera.cy}</cy>"  # its default is a pixel off
             f"<min_depth>{nearest}</min_depth><max_depth>{farthest}</max_depth>",
         )
         return f"""
