@@ -68,10 +68,10 @@ def gazebo(context: LaunchContext) -> list[Action]:
             bumper,
         ]
     headless = [] if IfCondition(LaunchConfiguration("gui")).evaluate(context) else ["-s", "--headless-rendering"]
+    # It starts Gazebo through a shell. Without exec, only the shell would get launch's signals, and Gazebo would stay.
+    arguments = {"gz_args": shlex.join(["-r", *headless, world]), "on_exit_shutdown": "true", "launch-prefix": "exec"}
     return [
-        include(
-            "ros_gz_sim", "gz_sim.launch.py", gz_args=shlex.join(["-r", *headless, world]), on_exit_shutdown="true"
-        ),
+        include("ros_gz_sim", "gz_sim.launch.py", **arguments),
         Node(
             package="ros_gz_bridge",
             executable="parameter_bridge",
