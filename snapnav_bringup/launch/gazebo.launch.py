@@ -4,6 +4,7 @@ import atexit
 import shlex
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -33,9 +34,10 @@ BRIDGED = (
     "odom@nav_msgs/msg/Odometry[gz.msgs.Odometry",
     "contacts@ros_gz_interfaces/msg/Contacts[gz.msgs.Contacts",
     "kinect/image@sensor_msgs/msg/Image[gz.msgs.Image",
-    "kinect/depth_image@sensor_msgs/msg/Image[gz.msgs.Image",
     "kinect/camera_info@sensor_msgs/msg/CameraInfo[gz.msgs.CameraInfo",
 )
+BRIDGES = {"gz_bridge": BRIDGED, "gz_depth_bridge": ("kinect/depth_image@sensor_msgs/msg/Image[gz.msgs.Image",)}
+"""Colour and depth together overflow the 512 KiB of shared memory that Fast DDS gives a process, and lose frames."""
 RENAMED = [("kinect/image", COLOUR), ("kinect/depth_image", DEPTH), ("kinect/camera_info", COLOUR_INFO)]
 OFF_THE_NETWORK = {"GZ_IP": "127.0.0.1", "GAZEBO_IP": "127.0.0.1", "GAZEBO_MODEL_DATABASE_URI": ""}
 
@@ -68,17 +70,12 @@ def gazebo(context: LaunchContext) -> list[Action]:
             bumper,
         ]
     headless = [] if IfCondition(LaunchConfiguration("gui")).evaluate(context) else ["-s", "--headless-rendering"]
-    # It starts Gazebo through a shell. Without exec, only the shell would get launch's signals, and Gazebo would stay.
+    bridge = partial(Node, package="ros_gz_bridge", executable="parameter_bridge", remappings=RENAMED)
+    # ros_gz_sim starts Gazebo through a shell, which without exec would take launch's signals and leave it running.
     arguments = {"gz_args": shlex.join(["-r", *headless, world]), "on_exit_shutdown": "true", "launch-prefix": "exec"}
     return [
         include("ros_gz_sim", "gz_sim.launch.py", **arguments),
-        Node(
-            package="ros_gz_bridge",
-            executable="parameter_bridge",
-            namespace=namespace,
-            arguments=BRIDGED,
-            remappings=RENAMED,
-        ),
+        *(bridge(name=name, namespace=namespace, arguments=topics) for name, topics in BRIDGES.items()),
         bumper,
     ]
 
