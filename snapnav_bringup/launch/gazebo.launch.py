@@ -39,7 +39,7 @@ BRIDGED = (
 BRIDGES = {"gz_bridge": BRIDGED, "gz_depth_bridge": ("kinect/depth_image@sensor_msgs/msg/Image[gz.msgs.Image",)}
 """Colour and depth together overflow the 512 KiB of shared memory that Fast DDS gives a process, and lose frames."""
 RENAMED = [("kinect/image", COLOUR), ("kinect/depth_image", DEPTH), ("kinect/camera_info", COLOUR_INFO)]
-OFF_THE_NETWORK = {"GZ_IP": "127.0.0.1", "GAZEBO_IP": "127.0.0.1", "GAZEBO_MODEL_DATABASE_URI": ""}
+OFF_THE_NETWORK = dict.fromkeys(("GZ_IP", "IGN_IP", "GAZEBO_IP"), "127.0.0.1") | {"GAZEBO_MODEL_DATABASE_URI": ""}
 
 
 def include(package: str, file: str, **arguments: str) -> Action:
