@@ -1,6 +1,7 @@
 """The commander, the controller and a Turtlebot2 in Gazebo. It also takes the arguments of snapnav.launch.py."""
 
 import atexit
+import os
 import shlex
 import shutil
 import tempfile
@@ -101,6 +102,8 @@ def generate_launch_description() -> LaunchDescription:
         for name, default, about, choices in arguments
     ]
     variables = {**OFF_THE_NETWORK, "ROS_AUTOMATIC_DISCOVERY_RANGE": LaunchConfiguration("discovery_range")}
+    # Two launches would otherwise share Gazebo's topics, whatever their ROS domains and namespaces.
+    variables["GZ_PARTITION"] = os.environ.get("GZ_PARTITION", f"snapnav_{os.getpid()}")
     started = [
         *(SetEnvironmentVariable(name, value) for name, value in variables.items()),
         OpaqueFunction(function=gazebo),

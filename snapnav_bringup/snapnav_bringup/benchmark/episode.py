@@ -32,8 +32,7 @@ _FOREIGN_SEED = 1 << 40
 
 
 class Arena:
-    """Loads the models once and runs any number of episodes. Without ROS, a result depends on the set-up and the seed
-    alone."""
+    """Loads the models once and runs any number of episodes. A result depends on the set-up and the seed alone."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup, self._suite = setup, suite_named(setup.suite, setup.map)

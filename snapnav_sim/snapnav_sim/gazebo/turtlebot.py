@@ -48,7 +48,7 @@ class Turtlebot(NamedTuple):
   <link name="base_link">
     {_inertial(_MASS - 2 * _WHEEL_MASS, RADIUS, HEIGHT, "{} 0 {} 0 0 0".format(*_CENTRE_OF_MASS))}
     <collision name="body">{_upright(RADIUS, _BASE[0], HEIGHT)}</collision>
-    {"".join(_caster(name, x, self.gazebo) for name, x in _CASTERS.items())}
+    {"".join(_caster(name, x) for name, x in _CASTERS.items())}
     {self._looks()}
     <sensor name="bumper" type="contact">
       <always_on>true</always_on><update_rate>50</update_rate>
@@ -57,7 +57,7 @@ class Turtlebot(NamedTuple):
     </sensor>
     {self._kinect()}
   </link>
-  {_wheel("left", 1, self.gazebo)}{_wheel("right", -1, self.gazebo)}{self._drive()}
+  {_wheel("left", 1)}{_wheel("right", -1)}{self._drive()}
 </model>"""
 
     def _looks(self) -> str:
@@ -73,13 +73,11 @@ class Turtlebot(NamedTuple):
         camera, (nearest, farthest) = self.camera, KINECT_RANGE
         if self.gazebo is Gazebo.LOCKSTEP:
             # The benchmark's own noise and range limits are put on afterwards. SDF counts from a pixel's corner.
-            rate, optics = (
-                0,
-                f"""<triggered>true</triggered><trigger_topic>shutter</trigger_topic>
+            rate = 0
+            optics = f"""<triggered>true</triggered><trigger_topic>shutter</trigger_topic>
         <lens><intrinsics>
           <fx>{camera.fx}</fx><fy>{camera.fy}</fy><cx>{camera.cx + 0.5}</cx><cy>{camera.cy + 0.5}</cy><s>0</s>
-        </intrinsics></lens>""",
-            )
+        </intrinsics></lens>"""
         else:
             rate, optics = _LIVE_RATE, "<noise><type>gaussian</type><mean>0</mean><stddev>0.003</stddev></noise>"
         if self.gazebo is Gazebo.GZ:
@@ -109,16 +107,13 @@ class Turtlebot(NamedTuple):
             "<left_joint>left_axle</left_joint><right_joint>right_axle</right_joint>"
             f"<wheel_separation>{WHEEL_SEPARATION}</wheel_separation>"
         )
-        return (
-            self._classic_plugin(
-                "diff_drive",
-                {},
-                f"""{wheels}<wheel_diameter>{2 * WHEEL_RADIUS}</wheel_diameter>
+        if self.gazebo is Gazebo.CLASSIC:
+            settings = f"""{wheels}<wheel_diameter>{2 * WHEEL_RADIUS}</wheel_diameter>
     <max_wheel_torque>{_WHEEL_TORQUE}</max_wheel_torque>
     <update_rate>50</update_rate><odometry_source>0</odometry_source><publish_odom>true</publish_odom>
-    <publish_odom_tf>true</publish_odom_tf><robot_base_frame>base_link</robot_base_frame>""",
-            )
-            or f"""
+    <publish_odom_tf>true</publish_odom_tf><robot_base_frame>base_link</robot_base_frame>"""
+            return self._classic_plugin("diff_drive", {}, settings)
+        return f"""
   <plugin filename="gz-sim-diff-drive-system" name="gz::sim::systems::DiffDrive">
     {wheels}<wheel_radius>{WHEEL_RADIUS}</wheel_radius>
     <min_linear_acceleration>{-MAX_ACCELERATION}</min_linear_acceleration>
@@ -128,7 +123,6 @@ class Turtlebot(NamedTuple):
     <topic>cmd_vel</topic><odom_topic>odom</odom_topic>
     <frame_id>odom</frame_id><child_frame_id>base_link</child_frame_id>
   </plugin>"""
-        )
 
     def _classic_plugin(self, kind: str, remappings: dict[str, str], settings: str) -> str:
         """Empty in any other Gazebo."""
@@ -139,32 +133,30 @@ class Turtlebot(NamedTuple):
         return f'<plugin name="gazebo_{kind}" filename="libgazebo_ros_{kind}.so"><ros>{ros}</ros>{settings}</plugin>'
 
 
-def _wheel(name: str, side: int, gazebo: Gazebo) -> str:
+def _wheel(name: str, side: int) -> str:
     """It touches the floor as a sphere, at one point: a cylinder's rims would scrub in a turn."""
-    visual = "wheel" if gazebo is Gazebo.CLASSIC else "tyre"  # Classic wants every name in a link to differ
     return f"""
   <link name="{name}_wheel">
     <pose>0 {side * WHEEL_SEPARATION / 2} {WHEEL_RADIUS} {-math.pi / 2} 0 0</pose>
     {_inertial(_WHEEL_MASS, WHEEL_RADIUS, _WHEEL_WIDTH)}
-    <collision name="tyre">{_sphere(WHEEL_RADIUS, gazebo, friction=1)}</collision>
-    <visual name="{visual}">{_upright(WHEEL_RADIUS, -_WHEEL_WIDTH / 2, _WHEEL_WIDTH / 2)}</visual>
+    <collision name="tyre">{_sphere(WHEEL_RADIUS, friction=1)}</collision>
+    <visual name="wheel">{_upright(WHEEL_RADIUS, -_WHEEL_WIDTH / 2, _WHEEL_WIDTH / 2)}</visual>
   </link>
   <joint name="{name}_axle" type="revolute">
     <parent>base_link</parent><child>{name}_wheel</child><axis><xyz>0 0 1</xyz></axis>
   </joint>"""
 
 
-def _caster(name: str, x: float, gazebo: Gazebo) -> str:
+def _caster(name: str, x: float) -> str:
     """A real Kobuki's wheels are sprung. Here the casters leave them half a millimetre, so that they always grip."""
     place = f"<pose>{x} 0 {_CASTER_RADIUS + 0.0005} 0 0 0</pose>"
-    return f'<collision name="{name}_caster">{place}{_sphere(_CASTER_RADIUS, gazebo, friction=0)}</collision>'
+    return f'<collision name="{name}_caster">{place}{_sphere(_CASTER_RADIUS, friction=0)}</collision>'
 
 
-def _sphere(radius: float, gazebo: Gazebo, friction: float) -> str:
-    contact = _SOFT_CONTACT if gazebo is Gazebo.CLASSIC else ""
+def _sphere(radius: float, friction: float) -> str:
     return (
         f"<geometry><sphere><radius>{radius}</radius></sphere></geometry>"
-        f"<surface><friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction>{contact}</surface>"
+        f"<surface><friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction>{_SOFT_CONTACT}</surface>"
     )
 
 
