@@ -50,24 +50,25 @@ def _save(image: Image.Image, path: Path, **options: Any) -> None:
 
 
 def _frames(scenario: Scenario, moments: Sequence[Moment], outcome: Outcome, stride: int) -> Iterator[Image.Image]:
-    plan, attended = _Plan(scenario), 0
+    plan = _Plan(scenario)
     for step, moment in enumerate(moments):
         plan.trace(moment)
         decision, last = moment.decision, step == len(moments) - 1
         snapshots = moment.route.snapshots if moment.route else ()
-        # A recognised snapshot stays up for as long as its command is given.
-        if decision.command is Command.FORWARD or decision.on_the_spot or decision.next_snapshot == len(snapshots):
-            attended = min(decision.next_snapshot, len(snapshots) - 1)
+        # A turn's snapshot is shown for as long as its command is given.
+        turning = decision.command in (Command.LEFT, Command.RIGHT) and not decision.on_the_spot
+        attended = min(decision.next_snapshot - turning, len(snapshots) - 1)
         if step % stride and not last:
             continue
         command, picture, wanted = Command.STOP if last else decision.command, 0 * moment.colour, "the oracle"
         if snapshots:
             picture = decode_picture(snapshots[attended].image, "a snapshot")
             wanted = f"snapshot {attended + 1} of {len(snapshots)}: {snapshots[attended].command.word}"
+        match = "found" if attended < decision.next_snapshot else f"match {decision.confidence:.0%}"
         ending = outcome.value if last else f"{step * CONTROL_PERIOD:.0f} s"
         columns = (
             _titled(_panel(moment.colour), "camera", command.name, _COLOURS[command]),
-            _titled(_panel(picture), wanted, f"match {decision.confidence:.0%}"),
+            _titled(_panel(picture), wanted, match),
             _titled(plan.with_robot(moment), "unknown to the robot", ending),
         )
         yield Image.fromarray(np.hstack(columns))
