@@ -85,7 +85,10 @@ def test_a_drive_recorded_in_gazebo_has_the_places_and_views_of_the_fast_simulat
         footage.append(load_file(tmp_path / f"{engine}-0.safetensors"))
     fast, gazebo = footage
     assert gazebo["places"][0, :3] == pytest.approx(fast["places"][0, :3], abs=0.01)
-    assert np.corrcoef(fast["pictures"][0].ravel(), gazebo["pictures"][0].ravel())[0, 1] > 0.6
+    # The two are lit differently, so hues are compared.
+    reddish = [np.diff(each["pictures"][0, ..., :2].astype(int)) < 0 for each in footage]
+    assert 0.2 < reddish[0].mean() < 0.8
+    assert np.mean(reddish[0] == reddish[1]) > 0.9
     assert len(gazebo["pictures"]) == pytest.approx(len(fast["pictures"]), rel=0.15)
 
 
