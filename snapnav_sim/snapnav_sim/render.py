@@ -198,7 +198,7 @@ def _cover(
     camera: Floats,
     box: Floats,
     ahead: float,
-    face: int,
+    face: np.int32,
 ) -> tuple[int, int]:
     """Draw an upright face in one column, where nothing nearer is. Returns the rows that it spans."""
     fy, cy, eye, height = camera[1], camera[3], camera[4], distance.shape[1]
