@@ -3,7 +3,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "snapnav_bringup"
-SHARED = sorted([*Path("launch").glob("*.launch.py"), *Path("config").rglob("*.yaml")])
+SHARED = sorted([*Path("launch").glob("*.launch.py"), *Path("config").rglob("*.yaml"), *Path("config").glob("*.xml")])
 
 setup(
     name=NAME,

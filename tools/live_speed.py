@@ -1,4 +1,4 @@
-"""What the running stack costs: `./run exec python tools/live_speed.py`.
+"""What the running stack costs: `./run exec python tools/live_speed.py [DRIVES]`.
 
 `snapnav up` runs as a process of its own, and drives routes on 640x480 frames in real time. They come at 10 Hz, so that
 it is plain which frame a velocity answers.
@@ -6,6 +6,7 @@ it is plain which frame a velocity answers.
 
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from snapnav_sim.ros.node import SimulatorNode
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import paper
 
-DRIVES = 3
+LARGE_FRAMES = Path(__file__).parent.parent / "snapnav_bringup/config/large_frames.xml"
 
 
 class TimedRobot(SimulatorNode):
@@ -48,7 +49,8 @@ class TimedRobot(SimulatorNode):
         self.active_at = self.active_at or time.monotonic()
 
 
-def main() -> None:
+def main(drives: int) -> None:
+    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(LARGE_FRAMES))
     route = teach_scenario(Simulator(), paper(0), "timed")
     with Sandbox() as sandbox, sandbox.client() as client:
         robot = TimedRobot(**sandbox.options(rate=10.0, width=640, publish_clock=False))
@@ -59,7 +61,7 @@ def main() -> None:
         try:
             while not robot.active_at and stack.poll() is None:
                 client.listen(0.1)
-            for _ in range(DRIVES):
+            for _ in range(drives):
                 robot.simulator.poses[0] = robot.scenario.start
                 client.listen(0.5)
                 client.call(Trigger, "controller/clear_obstacles")
@@ -75,4 +77,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]) if sys.argv[1:] else 3)
