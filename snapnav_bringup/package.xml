@@ -31,6 +31,7 @@
   <exec_depend>snapnav_common</exec_depend>
   <exec_depend>snapnav_controller</exec_depend>
   <exec_depend>snapnav_msgs</exec_depend>
+  <exec_depend>snapnav_planner</exec_depend>
   <exec_depend>snapnav_sim</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>

@@ -1,5 +1,5 @@
 # Every parameter, at its default. The launch files load this first, so your params_file needs only the lines that you
-# change, under the same two headings. The headings match any namespace.
+# change, under the same headings. The headings match any namespace.
 # "Live" ones can be changed with `ros2 param set` while the robot drives; the others only while a node is unconfigured.
 
 /**/commander:
@@ -25,6 +25,8 @@
     device: auto
     # raw, or compressed for camera/depth/image_raw/compressedDepth.
     image_transport: raw
+    # depth, or scan to guard and drive by a level 2D lidar, which sees neither drops nor anything under its beams.
+    range_sensor: depth
     # Publish TwistStamped in base_frame, as Jazzy's diff_drive_controller needs, in place of Twist.
     enable_stamped_cmd_vel: false
     base_frame: base_link
@@ -60,3 +62,26 @@
     camera_x: 0.0
     # The nearest that the camera measures, in metres.
     min_depth: 0.45
+    # Where a lidar is: metres ahead of the axle, and radians that its zero angle is turned to the left.
+    lidar_x: 0.0
+    lidar_yaw: 0.0
+
+# The planner takes the robot's shape, its clearance and its sensors' mounts from the controller.
+/**/planner:
+  ros__parameters:
+    # Empty means the shipped network. dstar is D* Lite alone, and anything else an ONNX file.
+    model: ""
+    # auto, cpu or cuda.
+    device: auto
+    # depth, or scan for a LaserScan. It need not be the controller's.
+    range_sensor: depth
+    # raw, or compressed for camera/depth/image_raw/compressedDepth.
+    image_transport: raw
+    # Correct the odometry by matching scans to what was seen before. Turn it off for a pose that does not drift.
+    match_scans: true
+    # Live, 0.15 to 2 m. How near the goal the robot must stop.
+    goal_tolerance: 0.25
+    # Live, 0.1 to 3.2 rad. How nearly it must face as the goal does; 3.2 leaves its heading free.
+    yaw_tolerance: 0.25
+    # Live, 1 to 600 s. How long to wait for a sensor, or for a controller to appear.
+    patience: 30.0

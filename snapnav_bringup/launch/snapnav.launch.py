@@ -1,4 +1,4 @@
-"""The commander and the controller, and the adapter of a robot's safety sensors where it needs one."""
+"""The commander and the controller; the planner if asked for; and the adapter of a robot's safety sensors, if any."""
 
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ TOPICS = {
     "color_topic": (COLOUR, "The colour image, without a transport's suffix."),
     "depth_topic": (DEPTH, "The depth image, without a transport's suffix."),
     "depth_info_topic": (DEPTH_INFO, "The depth camera's CameraInfo, if it is not camera_info beside the image."),
+    "scan_topic": ("scan", "A lidar's LaserScan, for a node whose range_sensor is scan."),
     "odom_topic": ("odom", "The base's odometry."),
     "cmd_vel_topic": ("cmd_vel", "Where the base takes its velocity."),
 }
@@ -46,9 +47,12 @@ def nodes(context: LaunchContext) -> list[Node]:
     remappings = robot.remappings({topic: text(argument) for argument, (topic, _) in TOPICS.items()})
 
     separate = [("snapnav_commander", "commander"), ("snapnav_controller", "controller")]
+    executables = [("snapnav_bringup", "stack")] if flag("use_composition") else separate
+    # A long search must not hold up the controller's watchdog, so the planner is never composed with it.
+    executables += [("snapnav_planner", "planner")] if flag("planner") else []
     started = [
         node(package, executable, parameters=[*files, overrides], remappings=remappings)
-        for package, executable in ([("snapnav_bringup", "stack")] if flag("use_composition") else separate)
+        for package, executable in executables
     ]
     return [*started, node("snapnav_bringup", robot.adapter)] if robot.adapter else started
 
@@ -60,7 +64,8 @@ def generate_launch_description() -> LaunchDescription:
         ("params_file", "", "Parameters that differ from those of config/snapnav.yaml and the profile.", None),
         ("use_sim_time", "false", "Follow /clock.", None),
         ("autostart", "true", "Configure and activate the nodes. Turn it off to use a lifecycle manager.", None),
-        ("use_composition", "false", "Run both nodes in one process.", None),
+        ("use_composition", "false", "Run the commander and the controller in one process.", None),
+        ("planner", "false", "Also run the planner, which drives to a position.", None),
         ("image_transport", "", "Of both cameras. Empty means the profile's.", ["", "raw", "compressed"]),
         *((name, "", f"{about} Empty means the profile's.", None) for name, (_, about) in TOPICS.items()),
     )

@@ -88,10 +88,7 @@ class _Plan:
         self._last = self._pixel(complex(scenario.start.x, scenario.start.y))
         for box in sorted(scenario.world.boxes, key=lambda box: box.top):
             if box.bottom < HEIGHT:
-                corners = [complex(x * box.length, y * box.width) / 2 for x, y in ((1, 1), (1, -1), (-1, -1), (-1, 1))]
-                outline = np.array(
-                    [self._pixel(complex(box.x, box.y) + corner * cmath.rect(1, box.yaw)) for corner in corners]
-                )
+                outline = np.array([self._pixel(corner) for corner in box.corners.tolist()])
                 cv2.fillConvexPoly(
                     self._picture, outline, _WALL if box.top >= scenario.world.room.height else _FURNITURE
                 )

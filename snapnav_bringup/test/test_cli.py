@@ -15,6 +15,7 @@ from rig import ENDLESS, until
 from safetensors.numpy import load_file
 
 from snapnav_common.route_file import load_route, save_route
+from snapnav_planner.network import DEFAULT_MODEL
 from snapnav_sim.demonstration import demonstrate
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import paper
@@ -148,6 +149,12 @@ def test_frames_too_far_apart_are_not_taken_for_a_straight_drive(data, tmp_path)
         ("stop --namespace a-b", "not a namespace"),
         ("up --ros-args -p model:=nowhere", "cannot read the model nowhere"),
         ("up --ros-args --params-file nowhere", "ROS cannot start"),
+        ("train planner --size 9 -o a.onnx", "no maps of size 9"),
+        ("planner --ros-args -p model:=nowhere", "cannot read the model nowhere"),
+        ("grid bench --planner dqn", "snapnav train planner --method dqn -o dqn.onnx"),
+        ("grid bench --maps taken.onnx", "not a MATLAB file"),
+        ("grid show -o grid.gif", "must end in .png"),
+        ("grid drive --planner astar", "no planner 'astar'"),
         ("up fast", "unknown argument fast"),
     ],
 )
@@ -270,3 +277,28 @@ def test_bench_leaves_a_picture_of_each_failure_which_simulate_replays(tmp_path)
 
 def test_the_building_suite_asks_for_its_map():
     assert "needs a map" in snapnav("bench", "--suite", "building").stderr
+
+
+def test_the_grid_commands_need_neither_ros_nor_the_simulator_nor_torch(tmp_path):
+    options = {"without": ("rclpy", "numba", "torch"), "cwd": tmp_path}
+    figures = result("grid", "bench", "--size", 8, "--planner", "vin", "--episodes", 30, "--seed", 5, **options)
+    assert (figures["episodes"], figures["success"], figures["path_difference"] < 0.2) == (30, 30, True)
+    shutil.copy(DEFAULT_MODEL, tmp_path / "$_{.onnx")
+    shown = result("grid", "show", "--planner", "dstar", "--planner", "$_{.onnx", **options)
+    assert len(Image.open(tmp_path / shown["figure"]).getcolors(1 << 20)) > 100
+    assert result("grid", "data", "--count", 4, "-o", "maps.npz", **options)["paths"] == 84
+    with np.load(tmp_path / "maps.npz") as arrays:
+        assert (arrays["free_28"].shape, arrays["paths_28"].shape[:2]) == ((4, 28, 28), (4, 7))
+
+
+def test_the_turtlebot2_finds_its_way_to_a_position_through_the_nodes(tmp_path):
+    figures = result("grid", "drive", "--suite", "paper", "--pictures", tmp_path, without=("torch",))
+    assert (figures["success"], figures["learned_share"] > 0.5) == (1, True)
+    assert figures["mean_driven_m"] > figures["mean_length_m"]
+    assert [path.name for path in tmp_path.iterdir()] == ["0-success.png"]
+
+
+@pytest.mark.usefixtures("gazebo")
+def test_the_quadrotor_crosses_an_obstacle_field_in_gazebo():
+    figures = result("grid", "fly", without=("torch",))
+    assert (figures["success"], figures["mean_driven_m"] > 16) == (1, True)

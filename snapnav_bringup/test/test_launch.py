@@ -59,6 +59,13 @@ def test_both_nodes_come_up_active_on_the_default_names_and_end_cleanly(launch, 
     assert launched.output.count("process has finished cleanly") == len(expected)
 
 
+def test_the_planner_gets_its_own_process_and_the_profiles_topics(launch):
+    launched = launch("snapnav", robot="turtlebot2", planner=True, use_composition=True)
+    assert launched.hears("planner", "snapnav/depth/image_raw/compressedDepth") == COMPRESSED
+    assert launched.says("planner", "way") == launched.hears("controller", "way")
+    assert processes(launched) == {"stack", "planner"}
+
+
 def test_without_autostart_the_nodes_wait_for_their_transitions(launch):
     launched = launch("snapnav", autostart=False, use_sim_time=True)
     for node in ("commander", "controller"):

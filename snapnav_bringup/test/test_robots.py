@@ -7,9 +7,14 @@ from snapnav_bringup.hazards import ALARMS
 from snapnav_bringup.robots import COLOUR, COLOUR_INFO, DEPTH, DEPTH_INFO, ROBOTS
 from snapnav_commander.ros.node import CommanderNodeSettings
 from snapnav_controller.ros.node import ControllerNodeSettings
+from snapnav_planner.ros.node import PlannerNodeSettings
 
 PACKAGE = Path(__file__).parent.parent
-SETTINGS = {"/**/commander": CommanderNodeSettings, "/**/controller": ControllerNodeSettings}
+SETTINGS = {
+    "/**/commander": CommanderNodeSettings,
+    "/**/controller": ControllerNodeSettings,
+    "/**/planner": PlannerNodeSettings,
+}
 
 
 def profile(robot):

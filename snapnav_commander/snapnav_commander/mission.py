@@ -1,21 +1,9 @@
 """One goal from start to end: the commander's decisions, held to what the camera and the controller allow."""
 
-from typing import NamedTuple
-
 from snapnav_commander.commander import Commander, Decision, Observation
 from snapnav_common.command import Cause, Command
 from snapnav_common.model import ModelError
-
-CONTROLLER_TIMEOUT = 2.0
-
-
-class Report(NamedTuple):
-    """The controller's last word. `failure` is set once it has given this goal up."""
-
-    time: float
-    message: str = ""
-    failure: Cause | None = None
-    obstructed: bool = False
+from snapnav_common.report import CONTROLLER_TIMEOUT, Report, ending_by
 
 
 class Mission:
@@ -38,13 +26,8 @@ class Mission:
         if self.decision.ended is not None:
             return self.decision
 
-        if self.report is None:
-            if time - self._began > patience:
-                return self.end(Cause.CONTROLLER, "no active controller has answered")
-        elif self.report.failure is not None:
-            return self.end(self.report.failure, self.report.message)
-        elif time - self.report.time > CONTROLLER_TIMEOUT:
-            return self.end(Cause.CONTROLLER, "the controller has stopped answering")
+        if ending := ending_by(self.report, time, self._began + patience):
+            return self.end(*ending)
 
         if not camera_problem and self._has_seen:
             # Trouble is forgiven only as fast as time passes, so that a camera that mostly fails still ends the goal.

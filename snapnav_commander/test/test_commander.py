@@ -8,11 +8,12 @@ import pytest
 from snapnav_commander.commander import Commander, CommanderSettings, Observation
 from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_commander.matcher import Comparison
-from snapnav_commander.mission import Mission, Report
+from snapnav_commander.mission import Mission
 from snapnav_commander.replay import replay
 from snapnav_commander.start_search import StartSearch
 from snapnav_common.command import Cause, Command
 from snapnav_common.motion import Pose
+from snapnav_common.report import Report
 from snapnav_common.route import Route, Snapshot
 
 LEFT, RIGHT, STOP, FORWARD = Command.LEFT, Command.RIGHT, Command.STOP, Command.FORWARD

@@ -1,4 +1,4 @@
-"""The pinhole camera model, and depth as another camera would have seen it."""
+"""The pinhole camera and the lidar, and depth as another camera would have seen it."""
 
 import math
 from dataclasses import dataclass
@@ -55,6 +55,22 @@ class Camera:
     def slopes(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """How far right each column (width,) and how far down each row (height,) looks, per metre of depth."""
         return (np.arange(self.width) - self.cx) / self.fx, (np.arange(self.height) - self.cy) / self.fy
+
+
+@dataclass(frozen=True)
+class Lidar:
+    """A level 2D lidar, as in sensor_msgs/LaserScan. Its Depth is (beams,), along each beam."""
+
+    beams: int
+    first_angle: float
+    spacing: float
+    nearest: float
+    farthest: float
+
+    def __post_init__(self) -> None:
+        spaced = self.beams >= 16 and 0 < abs(self.spacing) < 0.1 and math.isfinite(self.first_angle)
+        if not (spaced and 0 <= self.nearest < self.farthest < math.inf):
+            raise SnapNavError(f"its angles or range limits make no sense: {self}")
 
 
 def pitch_for_floor(camera: Camera, height: float, nearest: float) -> float:

@@ -51,6 +51,8 @@ class Cause(IntEnum):
     EMERGENCY_STOP = 11
     HAZARD = 12
     PAUSED = 13
+    BUSY = 14
+    UNREACHABLE = 15
 
 
 TURN_WINDOW = (1.5, 0.5)

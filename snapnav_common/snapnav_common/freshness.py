@@ -117,12 +117,15 @@ class FrameInput(Input):
 
 
 class OdometryInput(Input):
-    """Odometry, kept continuous through resets. It is frozen if it stands still while the robot is driven."""
+    """Odometry, kept continuous through resets. It is frozen if it stands still while the robot is driven.
+
+    `reported` is the last sound pose as it came.
+    """
 
     def __init__(self, name: str, keeper: Timekeeper) -> None:
         super().__init__(name, keeper)
         self.pose: Pose | None = None
-        self._reported: Pose | None = None
+        self.reported: Pose | None = None
         self._history: deque[tuple[float, Pose]] = deque(maxlen=256)
         self._must_move_from = math.inf
         self._frozen = False
@@ -141,18 +144,18 @@ class OdometryInput(Input):
             fault = "is not a finite pose"
         if fault:
             return self._note(fault)
-        if self.pose is None or self._reported is None:
+        if self.pose is None or self.reported is None:
             self.pose = reported
-        elif reported != self._reported:
+        elif reported != self.reported:
             seconds = max(self.taken - self._history[-1][0], 0) + 0.1
-            if not reported.moved_from(self._reported, _FASTEST[0] * seconds, _FASTEST[1] * seconds):
-                self.pose = self.pose.then(reported.relative_to(self._reported))
+            if not reported.moved_from(self.reported, _FASTEST[0] * seconds, _FASTEST[1] * seconds):
+                self.pose = self.pose.then(reported.relative_to(self.reported))
             self._frozen = False
             if self._must_move_from < math.inf:
                 self._must_move_from = self._keeper.now
         else:
             self._frozen |= self._keeper.now > self._must_move_from
-        self._reported = reported
+        self.reported = reported
         self._history.append((self.taken, self.pose))
         return self._note("stands still while the robot is driven" if self._frozen else "")
 

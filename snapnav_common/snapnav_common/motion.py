@@ -1,7 +1,8 @@
 """Poses and velocities on the floor (REP 103), and the Turtlebot2 that the defaults describe."""
 
+import cmath
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 CONTROL_PERIOD = 0.2
 INPUT_TIMEOUT = 0.38
@@ -14,6 +15,10 @@ MAX_SPEED = 0.3
 MAX_TURN_RATE = math.pi / 6
 MAX_ACCELERATION = 1.0
 MAX_TURN_ACCELERATION = 2.0
+
+
+_Points = TypeVar("_Points")
+"""x + iy, alone or in an array."""
 
 
 class Pose(NamedTuple):
@@ -38,6 +43,14 @@ class Pose(NamedTuple):
     @property
     def point(self) -> complex:
         return complex(self.x, self.y)
+
+    def place(self, points: _Points) -> _Points:
+        """Points that are given in this pose's frame, in the frame that the pose is in."""
+        return self.point + points * cmath.rect(1, self.yaw)  # type: ignore[operator, return-value]
+
+    def local(self, points: _Points) -> _Points:
+        """The inverse of `place`."""
+        return (points - self.point) * cmath.rect(1, -self.yaw)  # type: ignore[operator, return-value]
 
     def then(self, change: "Pose") -> "Pose":
         """The pose after a `change` that is given in this pose's frame."""

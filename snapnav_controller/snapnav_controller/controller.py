@@ -7,6 +7,7 @@ from snapnav_common.guard import Guard, GuardSettings, Hold, Verdict
 from snapnav_common.motion import CONTROL_PERIOD, MAX_TURN_RATE, STILL, Pose, Velocity
 from snapnav_common.settings import live
 from snapnav_controller.driver import Driver, Helm, Observation
+from snapnav_controller.follower import Follower
 
 _HEADWAY = 0.3
 """The robot is not blocked while it keeps getting this many metres farther from where it was held up."""
@@ -38,7 +39,7 @@ class Controller:
     def __init__(self, driver: Driver, settings: ControllerSettings | None = None) -> None:
         self.driver, self._settings = driver, settings or ControllerSettings()
         self.guard = Guard(self._settings)
-        self.helm = Helm(self.guard)
+        self.helm, self._follower = Helm(self.guard), Follower()
         self._anchor, self._waited = Pose(0, 0, 0), 0.0
         self.reset()
 
@@ -56,7 +57,8 @@ class Controller:
         self.helm.velocity = STILL
 
     def step(self, observation: Observation) -> Motion:
-        time, command, depth, camera, odometry, depth_odometry, on_the_spot, _ = observation
+        time, command, depth, camera, odometry, depth_odometry, on_the_spot, _, way = observation
+        driver = self.driver if way is None else self._follower
         self.guard.observe(depth, camera, depth_odometry or odometry, odometry, time)
         elapsed, self._time = min(time - self._time, 2 * CONTROL_PERIOD), time
         if command is Command.STOP:
@@ -65,7 +67,7 @@ class Controller:
         # Once a person has moved the robot, or its odometry has jumped, what it made of the way no longer holds.
         far = _TAKEN_ELSEWHERE if self.helm.velocity == STILL else _JUMP
         if self._driven_to is None or odometry.moved_from(self._driven_to, *far):
-            self.driver.start(odometry)
+            driver.start(odometry)
             self._anchor, self._waited = odometry, 0.0
         self._driven_to = odometry
 
@@ -74,10 +76,10 @@ class Controller:
             if verdict.velocity != STILL:
                 self._driven_to = None
         else:
-            verdict = self.driver.drive(observation, self.helm)
+            verdict = driver.drive(observation, self.helm)
         self.helm.velocity = verdict.velocity
 
-        made_good = odometry.relative_to(self._anchor._replace(yaw=self.driver.direction)).x
+        made_good = odometry.relative_to(self._anchor._replace(yaw=driver.direction)).x
         if made_good > _HEADWAY or odometry.distance_to(self._anchor) > 4 * _HEADWAY:
             self._anchor, self._waited = odometry, 0.0
         elif verdict.hold is not Hold.NONE or verdict.velocity.linear == 0:

@@ -3,23 +3,28 @@
 import math
 from typing import NamedTuple, Protocol
 
-from snapnav_common.camera import Camera, Depth
+from snapnav_common.camera import Camera, Depth, Lidar
 from snapnav_common.command import Aim, Command
 from snapnav_common.guard import Guard, Hold, Verdict
+from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import CONTROL_PERIOD, MAX_TURN_RATE, STILL, Pose, Velocity
 
 
 class Observation(NamedTuple):
-    """`depth_odometry` is the odometry of when the frame was taken, where that is not the newest."""
+    """`depth_odometry` is the odometry of when the frame was taken, where that is not the newest.
+
+    A planner's `way`, in the odometry's frame, is followed in place of a leg while the command is FORWARD.
+    """
 
     time: float
     command: Command
     depth: Depth
-    camera: Camera
+    camera: Camera | Lidar
     odometry: Pose
     depth_odometry: Pose | None = None
     on_the_spot: bool = False
     aim: Aim = Aim()
+    way: Points | None = None
 
 
 class Helm:

@@ -56,6 +56,7 @@ class PolicyDriver:
         return self._holdup.step(observation, helm) or self._ask_policy(observation, helm)
 
     def _ask_policy(self, observation: Observation, helm: Helm) -> Verdict:
+        assert isinstance(observation.camera, Camera)
         wanted = self._policy.step(observation.depth, observation.camera, observation.command, helm.velocity)
         verdict, yaw = helm.limit(wanted), observation.odometry.yaw
         if wanted == STILL:

@@ -1,4 +1,4 @@
-# What the controller is doing about the commander's goal. It is also the controller's heartbeat.
+# What the controller is doing about the commander's or the planner's goal. It is also the controller's heartbeat.
 
 uint8 IDLE=0     # There is no goal.
 uint8 DRIVING=1

@@ -49,6 +49,12 @@ class Box(NamedTuple):
     top: float
     texture: int
 
+    @property
+    def corners(self) -> NDArray[np.complex128]:
+        """From above, as x + iy."""
+        halves = np.array((1, 1, -1, -1)) * self.length / 2 + np.array((1j, -1j, -1j, 1j)) * self.width / 2
+        return Pose(self.x, self.y, self.yaw).place(halves)
+
 
 class Room(NamedTuple):
     """The floor and the ceiling, each tiled every `tile` metres, with lamps on a square lattice."""

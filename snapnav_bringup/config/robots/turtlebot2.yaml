@@ -13,3 +13,7 @@
     # turtlebot_description's mount, on top of the Kobuki's 10 mm of ground clearance.
     camera_height: 0.297
     camera_x: -0.087
+
+/**/planner:
+  ros__parameters:
+    image_transport: compressed

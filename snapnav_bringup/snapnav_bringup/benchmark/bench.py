@@ -3,13 +3,13 @@
 import math
 import multiprocessing
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 
@@ -19,19 +19,27 @@ from snapnav_bringup.benchmark.outcome import Moment, Outcome, Result
 from snapnav_bringup.benchmark.setup import Setup
 
 _EPISODES_WORTH_A_PROCESS = 4
+_Result = TypeVar("_Result")
 
 
 def run_episodes(setup: Setup, seeds: range, jobs: int, failures: Path | None = None) -> Iterator[Result]:
     """Results in the order of `seeds`. A picture of each episode that fails goes in the folder `failures`."""
-    arena = Arena(setup)  # a mistake in the set-up is reported here, once
+    with closing(_arena(setup)):  # a mistake in the set-up is reported here, once
+        try:
+            yield from spread(partial(_run, setup, failures), seeds, jobs)
+        finally:
+            _arena.cache_clear()
+
+
+def spread(run: Callable[[int], _Result], seeds: range, jobs: int) -> Iterator[_Result]:
+    """Each seed's result, in order, from up to `jobs` processes."""
     jobs = min(jobs, len(seeds) // _EPISODES_WORTH_A_PROCESS)
     if jobs <= 1:
-        with closing(arena):
-            yield from (_run(arena, seed, failures) for seed in seeds)
+        yield from map(run, seeds)
         return
     # Workers are spawned, because ONNX Runtime's and OpenCV's threads do not survive a fork.
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker) as pool:
-        yield from pool.map(partial(_run_in_worker, setup, failures), seeds)
+        yield from pool.map(run, seeds)
 
 
 def summarise(results: Sequence[Result]) -> dict[str, Any]:
@@ -66,11 +74,8 @@ def _start_worker() -> None:
     cv2.setNumThreads(1)
 
 
-def _run_in_worker(setup: Setup, failures: Path | None, seed: int) -> Result:
-    return _run(_arena(setup), seed, failures)
-
-
-def _run(arena: Arena, seed: int, failures: Path | None) -> Result:
+def _run(setup: Setup, failures: Path | None, seed: int) -> Result:
+    arena = _arena(setup)
     # Rendering every frame is slow, so a failure is driven again for its picture. Through ROS they are all there.
     moments: list[Moment] = []
     result = arena.run(seed, moments.append if arena.setup.through_ros else None)

@@ -26,7 +26,7 @@ from snapnav_sim.suites import Scenario, suite_named
 from snapnav_sim.world import Split
 
 if TYPE_CHECKING:
-    from snapnav_bringup.ros.lockstep import GraphRobot
+    from snapnav_bringup.ros.graph_robot import GraphRobot
 
 _FOREIGN_SEED = 1 << 40
 
@@ -56,6 +56,7 @@ class Arena:
         scenario = scenario or self.scenario(seed)
         route = teach_scenario(self.simulator, scenario.as_taught(back), f"{self.setup.suite}-{seed}")
         snapshots = [s if scenario.hints else dataclasses.replace(s, leg=None, angle=None) for s in route.snapshots]
+        snapshots = [s if self.setup.angles else dataclasses.replace(s, angle=None) for s in snapshots]
         if self.setup.foreign:
             other = teach_scenario(self.simulator, self.scenario(seed + _FOREIGN_SEED).as_taught(), "foreign")
             pictures = cycle(snapshot.image for snapshot in other.snapshots)
@@ -83,7 +84,7 @@ class Arena:
 
     def _robot(self, seed: int, scenario: Scenario) -> "AbstractContextManager[CoreRobot | GraphRobot]":
         if self.setup.through_ros:
-            from snapnav_bringup.ros.lockstep import graph_robot
+            from snapnav_bringup.ros.graph_robot import graph_robot
 
             return graph_robot(self.simulator, scenario, self.setup)
         driver = self._driver or PolicyDriver(BASELINES[self.setup.controller](seed))

@@ -1,6 +1,5 @@
 """How an episode went, and how that is judged."""
 
-import math
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -47,7 +46,11 @@ def judge(simulator: Simulator, course: Course, claimed: Outcome) -> tuple[Outco
     """Let the robot brake, then hold what it claims against the truth. Also gives its distance from the goal."""
     while simulator.velocities.any():
         simulator.step(STILL)
-    miss = math.dist(simulator.poses[0, :2], course.waypoints[-1])
-    if simulator.contact[0]:
+    return judge_stop(complex(*simulator.poses[0, :2]), simulator.contact[0], course, claimed)
+
+
+def judge_stop(position: complex, touched: bool, course: Course, claimed: Outcome) -> tuple[Outcome, float]:
+    miss = abs(position - complex(*course.waypoints[-1]))
+    if touched:
         return Outcome.CONTACT, miss
     return Outcome.WRONG_STOP if claimed is Outcome.SUCCESS and miss > GOAL_RADIUS else claimed, miss

@@ -20,7 +20,7 @@ class Setup:
 
     `fov` (horizontal degrees) and `camera_height` give another camera than the Kinect. With `round_trips` the robot
     drives there and back so many times. With a `pace`, in simulated seconds per real one at most, it is driven through
-    the ROS nodes in any `engine`.
+    the ROS nodes in any `engine`. Without `angles`, a route says as little of its turns as one made from photos.
     """
 
     suite: str = "paper"
@@ -35,6 +35,7 @@ class Setup:
     round_trips: int = 0
     engine: str = "fast"
     pace: float | None = None
+    angles: bool = True
 
     @property
     def through_ros(self) -> bool:

@@ -1,7 +1,8 @@
 """Commands that talk to a live robot."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,7 +10,7 @@ from snapnav_bringup.cli.output import Json, note, report
 from snapnav_common.errors import SnapNavError
 
 if TYPE_CHECKING:
-    from snapnav_bringup.ros.client import Client, Progress
+    from snapnav_bringup.ros.client import Client, Ending, Progress
 
 Namespace = Annotated[str, typer.Option("--namespace", "-n", help="The robot's namespace.")]
 
@@ -21,7 +22,9 @@ class ProgressNotes:
         self._last = ""
 
     def __call__(self, progress: "Progress") -> None:
-        line = f"{progress.next_snapshot} reached, {progress.status or progress.command.word}"
+        self.say(f"{progress.next_snapshot} reached, {progress.status or progress.command.word}")
+
+    def say(self, line: str) -> None:
         if line != self._last:
             note(line)
         self._last = line
@@ -29,11 +32,21 @@ class ProgressNotes:
 
 def up(context: typer.Context) -> None:
     """Run the commander and the controller, active, on the default names. Takes --ros-args."""
-    if context.args[:1] not in ([], ["--ros-args"]):
-        raise SnapNavError(f"unknown argument {context.args[0]}: ROS arguments go after --ros-args")
-    from snapnav_bringup.ros import stack
+    arguments = _ros_arguments(context)
+    from snapnav_bringup.ros.stack import start_stack
+    from snapnav_common.ros.spin import spin
 
-    stack.up(context.args)
+    spin(start_stack, arguments)
+
+
+def planner(context: typer.Context) -> None:
+    """Run the planner, active, beside `up`. Takes --ros-args."""
+    arguments = _ros_arguments(context)
+    from snapnav_bringup.ros.stack import activate
+    from snapnav_common.ros.spin import spin
+    from snapnav_planner.ros.node import PlannerNode
+
+    spin(lambda: activate([PlannerNode()]), arguments)
 
 
 def follow(
@@ -46,15 +59,26 @@ def follow(
 ) -> None:
     """Send the robot along a route, and show its progress. Ctrl-C cancels."""
     local = Path(route).exists() or route.startswith(("/", "./", "../"))
-    with _client(namespace) as client:
-        try:
-            ending = client.follow(Path(route) if local else route, ProgressNotes(), resume_from)
-        except KeyboardInterrupt:
-            report(as_json, {"arrived": False, "cause": "canceled", "message": "canceled"}, "canceled")
-            raise
-    fields = {"arrived": ending.arrived, **ending._asdict(), "cause": ending.cause.name.lower()}
-    report(as_json, fields, "arrived" if ending.arrived else f"did not arrive ({fields['cause']}): {ending.message}")
-    raise typer.Exit(0 if ending.arrived else 1)
+    _pursue(
+        namespace, as_json, lambda robot: robot.follow(Path(route) if local else route, ProgressNotes(), resume_from)
+    )
+
+
+def goto(
+    x: Annotated[float, typer.Argument(help="In metres, in the odometry's frame.")],
+    y: float,
+    yaw: Annotated[float | None, typer.Option(help="Which way to face there, in radians.")] = None,
+    relative: Annotated[bool, typer.Option("--relative", help="X is ahead of the robot, and Y to its left.")] = False,
+    namespace: Namespace = "",
+    as_json: Json = False,
+) -> None:
+    """Have the planner drive to a position, and show its progress. Ctrl-C cancels."""
+    notes = ProgressNotes()
+
+    def show(feedback: Any) -> None:
+        notes.say(feedback.status or f"{feedback.distance_remaining:.0f} m to go")
+
+    _pursue(namespace, as_json, lambda robot: robot.go_to(x, y, yaw, relative=relative, on_progress=show))
 
 
 def stop(namespace: Namespace = "", as_json: Json = False) -> None:
@@ -103,6 +127,24 @@ def doctor(
     }
     report(as_json, fields, "\n".join(lines))
     raise typer.Exit(0 if sound else 1)
+
+
+def _ros_arguments(context: typer.Context) -> list[str]:
+    if context.args[:1] not in ([], ["--ros-args"]):
+        raise SnapNavError(f"unknown argument {context.args[0]}: ROS arguments go after --ros-args")
+    return ["snapnav", *context.args]
+
+
+def _pursue(namespace: str, as_json: bool, send: Callable[["Client"], "Ending"]) -> None:
+    with _client(namespace) as client:
+        try:
+            ending = send(client)
+        except KeyboardInterrupt:
+            report(as_json, {"arrived": False, "cause": "canceled", "message": "canceled"}, "canceled")
+            raise
+    fields = {"arrived": ending.arrived, **ending._asdict(), "cause": ending.cause.name.lower()}
+    report(as_json, fields, "arrived" if ending.arrived else f"did not arrive ({fields['cause']}): {ending.message}")
+    raise typer.Exit(0 if ending.arrived else 1)
 
 
 def _client(namespace: str) -> "Client":

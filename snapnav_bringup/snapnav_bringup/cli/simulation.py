@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,12 +18,16 @@ if TYPE_CHECKING:
     from snapnav_bringup.benchmark.outcome import Moment, Result
 
 Seed = Annotated[int, typer.Option(min=0, help="Which world.")]
+FirstSeed = Annotated[int, typer.Option(min=0, help="The first episode's seed; the others follow it.")]
+Episodes = Annotated[int, typer.Option(min=1, max=1_000_000)]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Processes. The default is one for each core.")]
 Suite = Annotated[str, typer.Option(help="The kind of world: paper, changed, long, building, varied or hallway.")]
 Map = Annotated[Path | None, typer.Option("--map", help="For the building suite: a map_server YAML file.")]
 Fov = Annotated[float | None, typer.Option(min=40, max=100, help="Horizontal degrees of a 4:3 camera, not the Kinect.")]
 Height = Annotated[float, typer.Option(min=0.15, max=1.2, help="Of the camera, pitched to see the floor from 0.8 m.")]
 Speed = Annotated[float, typer.Option(min=0.3, max=0.7, help="The robot's top speed, in m/s.")]
 RoundTrips = Annotated[int, typer.Option(min=0, max=100, help="Drive there and back this often, with no reset.")]
+Angles = Annotated[bool, typer.Option(help="Keep each turn's angle, in the suites that keep hints.")]
 Animation = Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="Where to leave the animation.")]
 CommanderName = Annotated[str, typer.Option(help="default, oracle, or an ONNX file.")]
 ControllerName = Annotated[str, typer.Option(help="default, drqn, random, forward, or an ONNX file.")]
@@ -90,6 +94,7 @@ def simulate(
     camera_height: Height = CAMERA_HEIGHT,
     speed: Speed = MAX_SPEED,
     round_trips: RoundTrips = 0,
+    angles: Angles = True,
     engine: Simulation = Engine.FAST,
     as_json: Json = False,
 ) -> None:
@@ -100,8 +105,9 @@ def simulate(
 
     foreign = snapshots is Snapshots.FOREIGN
     setup = Setup(
-        suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine
-    )
+        suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine,
+        angles=angles,
+    )  # fmt: skip
     moments: list[Moment] = []
     with closing(Arena(setup)) as arena:
         _conclude(arena, arena.run(seed, moments.append), moments, output, as_json)
@@ -110,8 +116,8 @@ def simulate(
 def bench(
     suite: Suite = "paper",
     map_file: Map = None,
-    episodes: Annotated[int, typer.Option(min=1, max=1_000_000)] = 100,
-    seed: Annotated[int, typer.Option(min=0, help="The first episode's seed; the others follow it.")] = 0,
+    episodes: Episodes = 100,
+    seed: FirstSeed = 0,
     commander: CommanderName = "default",
     controller: ControllerName = "default",
     snapshots: Pictures = Snapshots.OWN,
@@ -121,10 +127,11 @@ def bench(
     camera_height: Height = CAMERA_HEIGHT,
     speed: Speed = MAX_SPEED,
     round_trips: RoundTrips = 0,
+    angles: Angles = True,
     pictures: Annotated[
         Path | None, typer.Option("--failures", file_okay=False, help="A folder for a picture of each failed episode.")
     ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. The default is one for each core.")] = None,
+    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Teach and repeat many routes, and count the outcomes. `simulate` replays any of them by its seed."""
@@ -133,21 +140,24 @@ def bench(
 
     foreign = snapshots is Snapshots.FOREIGN
     setup = Setup(
-        suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine
-    )
+        suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine,
+        angles=angles,
+    )  # fmt: skip
     results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures)
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
+    heading = "{suite}: {episodes} routes, averaging {mean_length_m:.1f} m and {mean_turns:.1f} turns".format(**summary)
+    report(as_json, summary, "\n".join((heading, *outcome_lines(summary))))
+
+
+def outcome_lines(summary: dict[str, Any]) -> list[str]:
     lines = [
-        f"{suite}: {episodes} routes, averaging {summary['mean_length_m']:.1f} m and {summary['mean_turns']:.1f} turns"
+        f"  {outcome:<11}{summary[outcome]:>6}{summary[outcome] / summary['episodes']:>8.1%}  ({low:.1%} to {high:.1%})"
+        for outcome, (low, high) in summary["intervals"].items()
     ]
-    for outcome, (low, high) in summary["intervals"].items():
-        lines.append(
-            f"  {outcome:<11}{summary[outcome]:>6}{summary[outcome] / episodes:>8.1%}  ({low:.1%} to {high:.1%})"
-        )
     lines.append(f"  the robot drove {summary['mean_driven_m']:.1f} m on average")
     if failures := summary["failures"]:
         lines.append(f"  first seeds that failed: {', '.join(str(failure['seed']) for failure in failures[:10])}")
-    report(as_json, summary, "\n".join(lines))
+    return lines
 
 
 def speed(

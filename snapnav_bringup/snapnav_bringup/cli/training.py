@@ -15,9 +15,17 @@ from snapnav_common.errors import SnapNavError
 class Part(StrEnum):
     COMMANDER = "commander"
     CONTROLLER = "controller"
+    PLANNER = "planner"
 
 
-_METHODS = {Part.COMMANDER: "correlation", Part.CONTROLLER: "guided"}
+_METHODS = {
+    Part.COMMANDER: ("correlation",),
+    Part.CONTROLLER: ("guided",),
+    Part.PLANNER: ("vin", "vin-report", "dqn", "pg"),
+}
+"""The first of each is the default."""
+
+_METHODS_HELP = " ".join(f"{part.title()}: {', '.join(methods)}." for part, methods in _METHODS.items())
 
 
 def train(
@@ -26,9 +34,7 @@ def train(
     minutes: Annotated[
         float | None, typer.Option(min=0.01, max=100_000, help="How long: 30, or 6 with --from.")
     ] = None,
-    method: Annotated[
-        str | None, typer.Option(help="correlation for the commander, guided for the controller.")
-    ] = None,
+    method: Annotated[str | None, typer.Option(help=_METHODS_HELP)] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     textures: Annotated[Path | None, typer.Option(help="Commander: pictures for half of the worlds' surfaces.")] = None,
     frames: Annotated[
@@ -40,6 +46,7 @@ def train(
     source: Annotated[
         Path | None, typer.Option("--from", help="Commander: adapt the shipped one to this video, bag or folder.")
     ] = None,
+    size: Annotated[int | None, typer.Option(help="Planner: only maps of this size, 8, 16 or 28.")] = None,
     topic: Topic = None,
     odom_topic: OdomTopic = None,
     fov: Fov = None,
@@ -47,10 +54,17 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model, check its export against torch, and write it. Run it again to resume after an interruption."""
-    if method not in (None, _METHODS[part]):
-        raise SnapNavError(f"the {part.value} has no method {method!r}; it has {_METHODS[part]}")
-    if part is Part.CONTROLLER and (textures or frames or drives or source):
-        raise SnapNavError("the controller sees only depth, so it takes no --textures, --frames, --drives or --from")
+    method = method or _METHODS[part][0]
+    if method not in _METHODS[part]:
+        raise SnapNavError(f"the {part.value} has no method {method!r}; it has {', '.join(_METHODS[part])}")
+    if part is not Part.COMMANDER and (textures or frames or drives or source):
+        raise SnapNavError(f"the {part.value} sees no colour, so it takes no --textures, --frames, --drives or --from")
+    if size is not None:
+        if part is not Part.PLANNER:
+            raise SnapNavError("only the planner takes --size")
+        from snapnav_planner.grids.maps import check_size
+
+        check_size(size)
     if source and (frames or drives):
         raise SnapNavError("--frames and --drives are for training from nothing, and --from for adapting: give one")
     minutes = minutes or (6 if source else 30)
@@ -60,12 +74,13 @@ def train(
         "train",
         part.value,
         "--method",
-        _METHODS[part],
+        method,
         "--seed",
         str(seed),
         "--minutes",
         f"{minutes:g}",
     ]
+    words += ["--size", str(size)] if size else []
     for option, path in (("--textures", textures), ("--frames", frames), ("--drives", drives), ("--from", source)):
         words += [option, path.resolve().name] if path else []
         if path and not path.exists():
@@ -89,6 +104,10 @@ def train(
         fields |= {"held_out_segments": segments, "before": before._asdict(), "after": after._asdict()}
         for when, (right, off) in (("before", before), ("after", after)):
             lines.append(f"{when}: {right:.0%} right, {off:.1f} frames off, on {segments} held-out stretches")
+    elif part is Part.PLANNER:
+        from snapnav_planner.training.train import train as train_planner
+
+        fields["parity"] = train_planner(job, method, size)
     elif part is Part.CONTROLLER:
         from snapnav_controller.training.train import train as train_controller
 

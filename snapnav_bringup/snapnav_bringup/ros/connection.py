@@ -1,7 +1,7 @@
 """A node for a program that only asks and waits."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Self
 
 import rclpy
@@ -65,6 +65,17 @@ class Connection:
         finally:
             self.node.destroy_client(service)
 
+    def find_service(self, names: Collection[str], seconds: float) -> str | None:
+        """The first of them that a node serves, once one does."""
+
+        def found() -> str | None:
+            return next(
+                (name for name in names if self.node.count_services(self.node.resolve_service_name(name))), None
+            )
+
+        self.listen(seconds, until=lambda: found() is not None)
+        return found()
+
     def wait(self, future: Future) -> Any:
         self._heard = time.monotonic()
         while not future.done():
@@ -82,5 +93,5 @@ class Connection:
     def _silent(self) -> SnapNavError:
         return SnapNavError(f"the robot has not answered for {self.timeout:g} s")
 
-    def _absent(self, name: str) -> SnapNavError:
-        return SnapNavError(f"nothing serves {self.node.resolve_service_name(name)}: is `snapnav up` running?")
+    def _absent(self, name: str, command: str = "up") -> SnapNavError:
+        return SnapNavError(f"nothing serves {self.node.resolve_service_name(name)}: is `snapnav {command}` running?")

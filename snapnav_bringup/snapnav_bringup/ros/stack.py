@@ -1,6 +1,5 @@
 """The commander and the controller in one process and executor: what Python has in place of a component container."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from snapnav_commander.ros.node import CommanderNode
@@ -24,10 +23,6 @@ def activate(nodes: list[ManagedNode[Any]]) -> list[ManagedNode[Any]]:
         if not node.start():
             raise SnapNavError(f"the {node.get_name()} did not start: {node.failure}")
     return nodes
-
-
-def up(ros_args: Sequence[str]) -> None:
-    spin(start_stack, ["snapnav", *ros_args])
 
 
 def main() -> None:

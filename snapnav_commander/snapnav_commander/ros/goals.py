@@ -1,49 +1,30 @@
 """The `follow_guidance` action server. It never blocks: goals are prepared on a worker thread and ended from
 outside."""
 
-import secrets
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import rclpy.task
-from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 
 from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_common.command import Cause
 from snapnav_common.errors import SnapNavError
 from snapnav_common.model import ModelError
+from snapnav_common.ros.goal import OpenGoal, serve
 from snapnav_msgs.action import FollowGuidance
 
-_RESULT_KEPT_SECONDS = 10
 _MOST_WAITING = 8
 
 
-class Goal:
-    """`number` names it to the controller. It is random, so that a restarted commander does not reuse one."""
-
-    def __init__(self, handle: Any, node: Node) -> None:
-        self.handle, self.number = handle, 1 + secrets.randbelow(2**32 - 1)
-        self._logger = node.get_logger()
-        self._result = rclpy.task.Future(executor=node.executor)
-        handle.execute(self._wait)
-
+class Goal(OpenGoal):
     def end(self, cause: Cause, message: str, reached: int = 0) -> None:
-        self._logger.info("arrived" if cause is Cause.NONE else f"the goal ended ({cause.name.lower()}): {message}")
-        self._result.set_result(
-            FollowGuidance.Result(error_code=int(cause), error_msg=message, snapshots_reached=reached)
-        )
+        self.log_end(cause, message)
+        self.finish(FollowGuidance.Result(error_code=int(cause), error_msg=message, snapshots_reached=reached))
 
-    async def _wait(self, handle: Any) -> FollowGuidance.Result:
-        result = await self._result
+    async def _wait(self, handle: Any) -> Any:
+        result = await super()._wait(handle)
         handle.request.guidance.snapshots = []  # the server keeps an ended goal for a while, and its pictures are large
-        if result.error_code == Cause.NONE:
-            handle.succeed()
-        elif handle.is_cancel_requested:
-            handle.canceled()
-        else:
-            handle.abort()
         return result
 
 
@@ -54,15 +35,7 @@ class GoalServer:
         self.prepare: Callable[[FollowGuidance.Goal], EncodedRoute] | None = None
         self._node, self._worker = node, ThreadPoolExecutor(1, "prepare")
         self._waiting: list[tuple[Goal, Future[EncodedRoute]]] = []
-        self._server = ActionServer(
-            node,
-            FollowGuidance,
-            "follow_guidance",
-            execute_callback=lambda _: FollowGuidance.Result(),  # each goal brings its own
-            handle_accepted_callback=self._on_goal,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            result_timeout=_RESULT_KEPT_SECONDS,
-        )
+        self._server = serve(node, FollowGuidance, "follow_guidance", self._on_goal)
 
     @property
     def waiting(self) -> list[Goal]:

@@ -13,7 +13,7 @@ from sensor_msgs.msg import CameraInfo
 from snapnav_commander.commander import Commander, CommanderSettings, Decision, Observation
 from snapnav_commander.encoded_route import EncodedRoute, encode_route
 from snapnav_commander.matcher import DEFAULT_MODEL, Matcher, load_model
-from snapnav_commander.mission import Mission, Report
+from snapnav_commander.mission import Mission
 from snapnav_commander.ros.goals import Goal, GoalServer
 from snapnav_common.camera import Camera, Colour
 from snapnav_common.command import Cause
@@ -22,6 +22,7 @@ from snapnav_common.freshness import FrameInput
 from snapnav_common.images import ImageError, to_colour
 from snapnav_common.memory import trim_heap
 from snapnav_common.motion import CONTROL_PERIOD
+from snapnav_common.report import Report
 from snapnav_common.ros.conversions import from_aim, seconds, to_camera, to_route
 from snapnav_common.ros.node import ManagedNode, NodeSettings
 from snapnav_common.ros.spin import spin
@@ -127,8 +128,7 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             self._goals.end_waiting(Cause(status.error_code), status.message)
             self._end(Cause(status.error_code), status.message)
         elif self._current and status.goal == self._current[0].number:
-            failure = Cause(status.error_code) if status.state == status.FAILED else None
-            self._current[1].report = Report(self.keeper.now, status.message, failure, status.obstructed)
+            self._current[1].report = Report.of(status, self.keeper.now)
 
     def _decode(self) -> Colour | None:
         try:

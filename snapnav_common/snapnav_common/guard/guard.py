@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_common.camera import Camera, Depth
+from snapnav_common.camera import Camera, Depth, Lidar
 from snapnav_common.guard.footprint import Footprint, Points
-from snapnav_common.guard.scan import Scanner
 from snapnav_common.guard.settings import GuardSettings
+from snapnav_common.guard.sight import Sight
 from snapnav_common.guard.surroundings import CELL, Surroundings
 from snapnav_common.motion import CONTROL_PERIOD, INPUT_TIMEOUT, STILL, Pose, Velocity
 
@@ -57,7 +57,7 @@ class Guard:
         lattice = lattice[self.footprint.gaps(lattice) > CELL]
         self._lattice = lattice[np.abs(lattice).argsort()]
         self._lattice_ranges = np.abs(self._lattice)
-        self._scanner: Scanner | None = None
+        self._sight = Sight(self.settings)
         self.reset()
 
     def reset(self) -> None:
@@ -74,17 +74,14 @@ class Guard:
 
     @property
     def half_fov(self) -> float:
-        return self._scanner.half_fov if self._scanner else 0.0
+        return self._sight.half_fov
 
-    def observe(self, depth: Depth, camera: Camera, taken_at: Pose, now_at: Pose, time: float) -> None:
-        """Take in a depth frame, with the odometry of when it was taken and the newest."""
-        camera = camera.resized(depth.shape[1], depth.shape[0])
-        if self._scanner is None or self._scanner.camera != camera:
-            self._scanner = Scanner(camera, self.settings)
-        scan = self._scanner.scan(depth)
+    def observe(self, depth: Depth, camera: Camera | Lidar, taken_at: Pose, now_at: Pose, time: float) -> None:
+        """Take in a depth frame or a lidar's sweep, with the odometry of when it was taken and the newest."""
+        scan = self._sight.scan(depth, camera)
         self.blind, self._time = scan.blind, time
         self.surroundings.move_to(taken_at)
-        self.surroundings.see(scan, self.settings.camera_x, self.settings.min_depth, time)
+        self.surroundings.see(scan, self._sight.x, self.settings.min_depth, time)
         self.surroundings.move_to(now_at)
         self.surroundings.stand_on(self._ground, time)
         self._start = self._start or now_at
@@ -92,7 +89,7 @@ class Guard:
         if self._at_start:
             side = self.footprint.half_width + _UNSEEN_MARGIN + 2 * CELL
             # The strip ends where the view, less a dead band at its edge, is as wide as the robot.
-            end = self.settings.camera_x + side / math.tan(max(0.7 * self.half_fov, 0.1))
+            end = self._sight.x + side / math.tan(max(0.7 * self.half_fov, 0.1))
             self.surroundings.assume_free(np.array((0, end, end, 0)) + 1j * side * np.array((1, 1, -1, -1)), time)
 
     def feel(self) -> None:
@@ -107,7 +104,7 @@ class Guard:
 
     def faces_obstacle(self) -> bool:
         """Whether something that was seen coming is now too near to measure, which explains being blind."""
-        points = self.surroundings.points() - self.settings.camera_x
+        points = self.surroundings.points() - self._sight.x
         return bool(((points.real < self.settings.min_depth + 0.05) & (np.abs(np.angle(points)) < self.half_fov)).any())
 
     def sees_open(self, distance: float) -> bool:

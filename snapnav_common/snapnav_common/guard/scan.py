@@ -72,7 +72,7 @@ class Scanner:
     """Looks through a camera as if it were level, so that each column is one direction over the floor."""
 
     def __init__(self, camera: Camera, settings: GuardSettings) -> None:
-        self.camera, self._settings = camera, settings
+        self._settings = settings
         right, down = camera.slopes()
         pitch = settings.camera_pitch
         lowest, highest = (np.arctan(down[[-1, 0]]) + pitch).clip(-_STEEPEST, _STEEPEST)

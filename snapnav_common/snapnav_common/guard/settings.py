@@ -50,6 +50,12 @@ class GuardSettings(Settings):
     min_depth: float = Field(KINECT_RANGE[0], ge=0.05, le=1.0)
     """The nearest that the depth camera measures, in metres."""
 
+    lidar_x: float = Field(0.0, ge=-0.5, le=0.5)
+    """How far a lidar is ahead of the axle, in metres."""
+
+    lidar_yaw: float = Field(0.0, ge=-3.15, le=3.15)
+    """How far a lidar's zero angle is turned to the left, in radians."""
+
     @field_validator("footprint")
     @classmethod
     def _check_footprint(cls, text: str) -> str:

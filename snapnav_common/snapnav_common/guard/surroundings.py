@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snapnav_common.guard.footprint import Points
+from snapnav_common.guard.lidar import Sweep
 from snapnav_common.guard.scan import FREE_RANGE, OBSTACLE_RANGE, Scan
 from snapnav_common.motion import CONTROL_PERIOD, Pose
 
@@ -66,14 +67,14 @@ class Surroundings:
                 moved[_overlap(-y), _overlap(-x)] = self._seen_free[_overlap(y), _overlap(x)]
             self._seen_free, self._middle = moved, self._middle + complex(x, y) * CELL
 
-    def see(self, scan: Scan, camera_x: float, min_depth: float, time: float) -> None:
+    def see(self, scan: Scan | Sweep, camera_x: float, min_depth: float, time: float) -> None:
         from_camera = self.points() - camera_x
         kept = (np.abs(from_camera) < OBSTACLE_RANGE) & ~scan.reaches(
             from_camera, self._known["height"], self._known["tall"]
         )
         self.remember(scan.obstacles + camera_x, scan.heights, scan.tall, time, kept)
         self._paint(np.append(scan.rays * scan.free, 0) + camera_x, time)
-        if scan.hidden.any():
+        if isinstance(scan, Scan) and scan.hidden.any():
             # Unless it is something that was seen coming, what hides these columns may be anywhere in them.
             near = from_camera[kept & (from_camera.real > 0) & (from_camera.real < min_depth + 0.1)]
             known = np.bincount(scan.columns(near) + 1, minlength=len(scan.rays) + 2)
@@ -93,7 +94,7 @@ class Surroundings:
         new = np.empty(len(points), _OBSTACLE)
         new["at"], new["height"], new["tall"] = self._positions + self._facings * points[:, None], heights, tall
         new["last"] = time
-        keys = _square_keys(np.append(new["at"][:, 0], self._known["at"][:, 0]) - self._middle, _SAME_PLACE)
+        keys = square_keys(np.append(new["at"][:, 0], self._known["at"][:, 0]) - self._middle, _SAME_PLACE)
         places, which = np.unique(keys, return_inverse=True)
         first = np.full(len(places), float(time))
         np.minimum.at(
@@ -156,10 +157,10 @@ class Surroundings:
 
 def one_per_square(points: Points, side: float) -> NDArray[np.intp]:
     """The index of the first of the points in each square of a grid."""
-    return np.unique(_square_keys(points, side), return_index=True)[1]
+    return np.unique(square_keys(points, side), return_index=True)[1]
 
 
-def _square_keys(points: Points, side: float) -> NDArray[np.float64]:
+def square_keys(points: Points, side: float) -> NDArray[np.float64]:
     cells = np.rint(points / side)
     return cells.real * 4096 + cells.imag
 

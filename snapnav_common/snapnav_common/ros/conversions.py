@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from snapnav_common.camera import Camera
@@ -26,6 +27,15 @@ def from_pose(pose: Pose) -> PoseMessage:
     message = PoseMessage()
     message.position.x, message.position.y = pose.x, pose.y
     message.orientation.z, message.orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    return message
+
+
+def to_goal(x: float, y: float, yaw: float | None, frame: str) -> PoseStamped:
+    """With no `yaw` its orientation is all zeros, which leaves the heading free."""
+    message = PoseStamped(pose=from_pose(Pose(float(x), float(y), yaw or 0.0)))
+    message.header.frame_id = frame
+    if yaw is None:
+        message.pose.orientation.w = 0.0
     return message
 
 

@@ -27,19 +27,23 @@ def export(
     path: Path,
     load: Callable[[Path], Model[ContractT]],
     borrowed: Collection[str] = (),
+    any_size: bool = False,
 ) -> float:
     """Write `network` to `path`, without its `borrowed` tensors, and return the largest difference from torch.
 
     It is not optimised, so that its tensors keep their names and can be trained further; ONNX Runtime optimises it.
     The file is opened with the robot's own `load`, and run on each of the `examples`. Then the layers that use borrowed
-    tensors are set to run in 8 bits, calibrated on those examples, and it is run again.
+    tensors are set to run in 8 bits, calibrated on those examples, and it is run again. With `any_size`, the last two
+    axes of each input are left open.
     """
     network.eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    free = torch.export.Dim.DYNAMIC
+    shapes = [{one.ndim - 2: free, one.ndim - 1: free} for one in examples[0].values()] if any_size else None
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network, tuple(examples[0].values()), input_names=list(examples[0]), output_names=list(outputs),
-            opset_version=18, verbose=False, optimize=False,
+            opset_version=18, verbose=False, optimize=False, dynamic_shapes=shapes,
         )  # fmt: skip
     assert program is not None
     graph = program.model_proto

@@ -16,6 +16,7 @@ from snapnav_common.errors import SnapNavError
 
 _CHECKPOINT_EVERY_S = 30.0
 _WARM_UP_SHARE = 0.02
+_CURVE_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Run:
         self._optimizer = torch.optim.AdamW(network.parameters(), learning_rate, betas=(0.9, 0.99), fused=True)
         self._checkpoint = job.folder / f"{name}.safetensors"
         self._figures: dict[str, float] = {}
+        self._history: list[dict[str, float]] = []
         self._elapsed = 0.0
         self.updates = 0
         if self._checkpoint.exists():
@@ -78,6 +80,8 @@ class Run:
                 yield share
                 self._elapsed = time.monotonic() - began
                 bar.update(task, completed=self._elapsed)
+                if self._figures and self._elapsed >= len(self._history) * self._seconds / _CURVE_POINTS:
+                    self._history.append({"minutes": self._elapsed / 60, **self._figures})
                 if self._elapsed >= min(saved + _CHECKPOINT_EVERY_S, self._seconds):
                     saved = self._elapsed
                     self._save()
@@ -103,17 +107,25 @@ class Run:
             mean = self._figures.get(key, value)
             self._figures[key] = mean + 0.005 * (value - mean)
 
+    def curve(self, *names: str) -> dict[str, list[float]]:
+        """These running means at even times through the run, which are under `minutes`."""
+        return {name: [round(point.get(name, 0.0), 4) for point in self._history] for name in ("minutes", *names)}
+
     def _save(self) -> None:
         tensors = {f"network.{key}": value.contiguous() for key, value in self._network.state_dict().items()}
         for index, state in self._optimizer.state_dict()["state"].items():
             tensors.update({f"optimizer.{index}.{key}": value.contiguous() for key, value in state.items()})
         tensors["progress"] = torch.tensor([self._elapsed, self.updates], dtype=torch.float64)
+        for name in self._figures.keys() | {"minutes"}:
+            tensors[f"curve.{name}"] = torch.tensor([point.get(name, 0.0) for point in self._history])
         save_whole(tensors, self._checkpoint)
 
     def _load(self) -> None:
         tensors = load_file(self._checkpoint)
         self._elapsed, self.updates = float(tensors["progress"][0]), int(tensors["progress"][1])
         self._network.load_state_dict({key: tensors[f"network.{key}"] for key in self._network.state_dict()})
+        curves = {name.removeprefix("curve."): tensors[name].tolist() for name in tensors if name.startswith("curve.")}
+        self._history = [dict(zip(curves, point, strict=True)) for point in zip(*curves.values(), strict=True)]
         saved = self._optimizer.state_dict()
         for name, value in tensors.items():
             if name.startswith("optimizer."):

@@ -15,7 +15,7 @@ from snapnav_controller.holdup import Holdup
 from snapnav_controller.pilot.corridor import find_walls
 from snapnav_controller.pilot.leg import Leg
 from snapnav_controller.pilot.search import CELLS, Ground, search
-from snapnav_controller.pilot.steering import clear_bearing, local
+from snapnav_controller.pilot.steering import path_ahead, steer_along
 
 _SIDES = {Command.LEFT: 1, Command.RIGHT: -1}
 _TURN_FROM, _SHARP_TURN_FROM, _SHARP = 0.65, 0.15, math.radians(110)
@@ -33,8 +33,6 @@ _PLAN_LASTS_S = (0.5, 2.0)
 _WALLS_EVERY, _HEADWAY, _CLEAR_OF_JUNCTION = 0.2, 0.15, 0.4
 _DOUBT_AFTER_S, _DOUBT_AGAIN_S, _DOUBT_ENDS = 2.0, 8.0, 0.6
 """A robot that is held up doubts what it saw earlier, until it has moved the last of these in metres."""
-
-_AROUND = CELLS[np.abs(CELLS) < 1.3] * (0.5 + 0j)
 
 
 class Pilot:
@@ -119,24 +117,13 @@ class Pilot:
         if time >= self._planned_at + _PLAN_LASTS_S[spinning]:
             self.path, self._planned_at = self._plan(observation, guard, trusted, radius), time
 
-        # Steer from where the robot will be when the velocity reaches it.
-        late = Pose(helm.velocity.linear * guard.settings.latency, 0, helm.velocity.angular * guard.settings.latency)
-        path = local(self.path, pose.then(late))
-        path = path[np.abs(path).argmin() :]
+        path = path_ahead(self.path, pose, helm)
         if np.abs(path).max() < _HEADWAY:  # face the way, and wait for it to open
             bearing = helm.bearing_of(self.direction, pose)
             verdict = helm.limit(helm.towards(bearing / 2)._replace(linear=0) if abs(bearing) > 0.15 else STILL)
             verdict = verdict._replace(hold=Hold.OBSTACLE)
         else:
-            bearing = clear_bearing(
-                path,
-                local(guard.surroundings.obstacles(1.1, trusted), late),
-                local(_AROUND[~guard.is_free(_AROUND)], late),
-                guard,
-            )
-            verdict = helm.limit(helm.towards(bearing))
-            if verdict.stopped and abs(bearing) < 0.15:
-                self._holdup.begin(verdict, observation, helm)
+            verdict = steer_along(path, trusted, observation, helm, self._holdup)
         if verdict.stopped and time > self._doubt_due:
             # What closes the other ways may have been a passer-by. Heading for one brings it into view.
             if abs(pose.point - self._doubted_at) < _HEADWAY and np.abs(path).max() < _HEADWAY:

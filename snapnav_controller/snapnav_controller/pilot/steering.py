@@ -1,4 +1,4 @@
-"""From a path to a bearing. Points are x + iy, in metres."""
+"""From a path to a velocity. Points are x + iy, in metres."""
 
 import cmath
 import math
@@ -6,22 +6,46 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_common.guard import Guard
+from snapnav_common.guard import Guard, Verdict
 from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import Pose
+from snapnav_controller.driver import Helm, Observation
+from snapnav_controller.holdup import Holdup
+from snapnav_controller.pilot.search import CELLS
 
 _LOOKAHEAD, _PROBE = 0.75, 0.4
 _OBSTACLE_COST, _UNSEEN_COST = 1.5, 0.2
 """Of just touching the clearance, in radians of swerve."""
 
 _SWERVES = np.linspace(-0.9, 0.9, 25)
+_AROUND = CELLS[np.abs(CELLS) < 1.3] * (0.5 + 0j)
 
 
-def local(points: Points, pose: Pose) -> Points:
-    return (points - pose.point) * cmath.rect(1, -pose.yaw)
+def path_ahead(path: Points, odometry: Pose, helm: Helm) -> Points:
+    """The rest of a path in the odometry's frame, from where the robot will be when the next velocity reaches it."""
+    path = odometry.then(_late(helm)).local(path)
+    return path[np.abs(path).argmin() :]
 
 
-def clear_bearing(path: Points, obstacles: Points, unseen: Points, guard: Guard) -> float:
+def steer_along(
+    path: Points, trusted: NDArray[np.bool_], observation: Observation, helm: Helm, holdup: Holdup
+) -> Verdict:
+    """`path` is from `path_ahead`, and `trusted` picks the guard's obstacles to steer clear of."""
+    guard, late = helm.guard, _late(helm)
+    obstacles, unseen = guard.surroundings.obstacles(1.1, trusted), _AROUND[~guard.is_free(_AROUND)]
+    bearing = _clear_bearing(path, late.local(obstacles), late.local(unseen), guard)
+    verdict = helm.limit(helm.towards(bearing))
+    if verdict.stopped and abs(bearing) < 0.15:
+        holdup.begin(verdict, observation, helm)
+    return verdict
+
+
+def _late(helm: Helm) -> Pose:
+    latency = helm.guard.settings.latency
+    return Pose(helm.velocity.linear * latency, 0, helm.velocity.angular * latency)
+
+
+def _clear_bearing(path: Points, obstacles: Points, unseen: Points, guard: Guard) -> float:
     """Towards the path a little way on, or as near to that as a straight line is clear.
 
     What is `unseen` only counts at the sides, where the camera would not show it.

@@ -41,13 +41,20 @@ def find_gazebo() -> Path:
 class GazeboProcess:
     """`export` writes the world into a folder, which lasts as long as the process, and returns its file."""
 
-    def __init__(self, export: Callable[[Path], Path]) -> None:
+    def __init__(self, export: Callable[[Path], Path], robot: str = "turtlebot2") -> None:
         prefix, folder = find_gazebo(), tempfile.TemporaryDirectory(prefix="snapnav-gazebo-")
         world, self._log = export(Path(folder.name)), Path(folder.name, "log")
         self._connection, theirs = multiprocessing.Pipe()
         with theirs, self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                (prefix / "bin/python", "-I", Path(__file__).with_name("server.py"), world, str(theirs.fileno())),
+                (
+                    prefix / "bin/python",
+                    "-I",
+                    Path(__file__).with_name("server.py"),
+                    robot,
+                    world,
+                    str(theirs.fileno()),
+                ),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -57,19 +64,16 @@ class GazeboProcess:
             )
         self.close = weakref.finalize(self, _end, self._process, folder)
 
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
     def ask(self, **request: Any) -> None:
         try:
             self._connection.send_bytes(json.dumps(request).encode())
         except OSError:
             raise self._death() from None
 
-    def answer(self) -> tuple[dict[str, Any], bytes, bytes]:
-        """The robot's state, and the colour and depth pixels."""
-        return json.loads(self._receive()), self._receive(), self._receive()
+    def answer(self) -> tuple[dict[str, Any], list[bytes]]:
+        """The robot's state, and what each of its sensors shows."""
+        state = json.loads(self._receive())
+        return state, [self._receive() for _ in range(state["sensors"])]
 
     def _receive(self) -> bytes:
         try:

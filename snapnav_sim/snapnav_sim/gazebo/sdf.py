@@ -8,6 +8,7 @@ from pathlib import Path
 
 from snapnav_common.motion import HEIGHT, Pose
 from snapnav_sim.gazebo.mesh import MARGIN, box_faces, room_faces, write_mesh
+from snapnav_sim.gazebo.quadrotor import Quadrotor
 from snapnav_sim.gazebo.turtlebot import Gazebo, Turtlebot
 from snapnav_sim.textures import Textures
 from snapnav_sim.world import Box, Room, World
@@ -18,7 +19,7 @@ _SYSTEMS = {"physics": "Physics", "contact": "Contact", "sensors": "Sensors"}
 _SYSTEMS_FOR_PEOPLE = {"user-commands": "UserCommands", "scene-broadcaster": "SceneBroadcaster"}
 
 
-def export_world(folder: Path, world: World, start: Pose, robot: Turtlebot, textures: Textures) -> Path:
+def export_world(folder: Path, world: World, start: Pose, robot: Turtlebot | Quadrotor, textures: Textures) -> Path:
     """Write the SDF file, which is returned, and its meshes and pictures. The last box is a model of its own, `loose`,
     so that it can be moved."""
     *fixed, last = world.boxes

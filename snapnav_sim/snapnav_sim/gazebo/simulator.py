@@ -44,7 +44,7 @@ class _Stage:
         self.process.ask(iterations=iterations, velocity=list(velocity), moves=moves, picture=picture)
 
     def finish(self) -> Pixels:
-        state, colour, depth = self.process.answer()
+        state, (colour, depth) = self.process.answer()
         self.motion, self.angles = _FROM_WHEELS @ (state["angles"] - self.angles), np.array(state["angles"])
         self.velocity = (_FROM_WHEELS @ state["speeds"]).round(4)
         self.pose, self.touched = np.array(state["pose"]), state["touched"]

@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape
 
 from snapnav_common.camera import KINECT_FOV_DEG, KINECT_RANGE, Camera
 from snapnav_common.motion import HEIGHT, MAX_ACCELERATION, MAX_TURN_ACCELERATION, RADIUS, Pose
+from snapnav_sim.gazebo.shapes import inertial, upright
 from snapnav_sim.simulator import Mount
 
 WHEEL_RADIUS, WHEEL_SEPARATION = 0.035, 0.23
@@ -46,8 +47,8 @@ class Turtlebot(NamedTuple):
 <model name="turtlebot2">
   <pose>{pose.x} {pose.y} 0 0 0 {pose.yaw}</pose>
   <link name="base_link">
-    {_inertial(_MASS - 2 * _WHEEL_MASS, RADIUS, HEIGHT, "{} 0 {} 0 0 0".format(*_CENTRE_OF_MASS))}
-    <collision name="body">{_upright(RADIUS, _BASE[0], HEIGHT)}</collision>
+    {inertial(_MASS - 2 * _WHEEL_MASS, RADIUS, HEIGHT, "{} 0 {} 0 0 0".format(*_CENTRE_OF_MASS))}
+    <collision name="body">{upright(RADIUS, _BASE[0], HEIGHT)}</collision>
     {"".join(_caster(name, x) for name, x in _CASTERS.items())}
     {self._looks()}
     <sensor name="bumper" type="contact">
@@ -67,7 +68,7 @@ class Turtlebot(NamedTuple):
         rods = [(0.005, _BASE[1], HEIGHT, x, y) for x in (-0.1, 0.0) for y in (-0.13, 0.13)]
         parts = [(RADIUS, *_BASE), (0.16, 0.19, 0.196), (0.16, HEIGHT - 0.006, HEIGHT), *rods]
         dark = "<material><ambient>0.1 0.1 0.1 1</ambient><diffuse>0.1 0.1 0.1 1</diffuse></material>"
-        return "".join(f'<visual name="part{n}">{_upright(*part)}{dark}</visual>' for n, part in enumerate(parts))
+        return "".join(f'<visual name="part{n}">{upright(*part)}{dark}</visual>' for n, part in enumerate(parts))
 
     def _kinect(self) -> str:
         camera, (nearest, farthest) = self.camera, KINECT_RANGE
@@ -138,9 +139,9 @@ def _wheel(name: str, side: int) -> str:
     return f"""
   <link name="{name}_wheel">
     <pose>0 {side * WHEEL_SEPARATION / 2} {WHEEL_RADIUS} {-math.pi / 2} 0 0</pose>
-    {_inertial(_WHEEL_MASS, WHEEL_RADIUS, _WHEEL_WIDTH)}
+    {inertial(_WHEEL_MASS, WHEEL_RADIUS, _WHEEL_WIDTH)}
     <collision name="tyre">{_sphere(WHEEL_RADIUS, friction=1)}</collision>
-    <visual name="wheel">{_upright(WHEEL_RADIUS, -_WHEEL_WIDTH / 2, _WHEEL_WIDTH / 2)}</visual>
+    <visual name="wheel">{upright(WHEEL_RADIUS, -_WHEEL_WIDTH / 2, _WHEEL_WIDTH / 2)}</visual>
   </link>
   <joint name="{name}_axle" type="revolute">
     <parent>base_link</parent><child>{name}_wheel</child><axis><xyz>0 0 1</xyz></axis>
@@ -157,20 +158,4 @@ def _sphere(radius: float, friction: float) -> str:
     return (
         f"<geometry><sphere><radius>{radius}</radius></sphere></geometry>"
         f"<surface><friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction>{_SOFT_CONTACT}</surface>"
-    )
-
-
-def _upright(radius: float, bottom: float, top: float, x: float = 0, y: float = 0) -> str:
-    return (
-        f"<pose>{x} {y} {(bottom + top) / 2} 0 0 0</pose>"
-        f"<geometry><cylinder><radius>{radius}</radius><length>{top - bottom}</length></cylinder></geometry>"
-    )
-
-
-def _inertial(mass: float, radius: float, length: float, pose: str = "0 0 0 0 0 0") -> str:
-    """Of an even cylinder."""
-    across, about = mass * (3 * radius**2 + length**2) / 12, mass * radius**2 / 2
-    return (
-        f"<inertial><pose>{pose}</pose><mass>{mass}</mass>"
-        f"<inertia><ixx>{across}</ixx><iyy>{across}</iyy><izz>{about}</izz></inertia></inertial>"
     )

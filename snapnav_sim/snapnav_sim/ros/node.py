@@ -33,7 +33,7 @@ from snapnav_sim.world import Split
 BASE_TIMEOUT = 0.6
 """A Kobuki stops by itself when no velocity has come for this many seconds."""
 
-_CLOCK_STARTS_AT = 3600.0
+CLOCK_STARTS_AT = 3600.0
 
 
 class SimulatorSettings(Settings):
@@ -77,12 +77,13 @@ class SimulatorNode(Node):
             raise SnapNavError("a real_time_factor other than 1 needs publish_clock")
         map_file = Path(settings.map).expanduser() if settings.map else None
         self.scenario = scenario or suite_named(settings.suite, map_file)(settings.seed, Split.BENCH)
-        textures = Textures(Path(settings.textures).expanduser() if settings.textures else None)
-        self.simulator = simulator or Simulator(1, Camera.from_fov(settings.width, settings.width * 3 // 4), textures)
+        textures = Path(settings.textures).expanduser() if settings.textures else None
+        camera = Camera.from_fov(settings.width, settings.width * 3 // 4)
+        self.simulator = simulator or Simulator(1, camera, Textures(textures))
         self._walker = self.scenario.stage(self.simulator)
         self.simulator.step(STILL)  # compiles the kernels before the clock starts
         self.colour = self.simulator.rgbd()[0][0]
-        self._time = self._commanded_at = _CLOCK_STARTS_AT if settings.publish_clock else time.time()
+        self._time = self._commanded_at = CLOCK_STARTS_AT if settings.publish_clock else time.time()
         self._velocity, self._info = STILL, from_camera(self.simulator.camera)
 
         kinds = {"odom": Odometry, "ground_truth": Odometry, "bumper": Bool}

@@ -1,0 +1,28 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>snapnav_planner</name>
+  <version>0.1.0</version>
+  <description>SnapNav's planner: drives to a position through a grid that it sees on the way</description>
+  <maintainer email="maintainers@users.noreply.snapnav.example">Snapnav maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav2_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>snapnav_common</exec_depend>
+  <exec_depend>snapnav_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""From range sensors and odometry to a way that the controller can follow."""

@@ -1,0 +1,52 @@
+"""One goal from start to end: the navigator's steps, held to what the sensors and the controller allow."""
+
+from snapnav_common.command import Cause
+from snapnav_common.model import Model
+from snapnav_common.motion import Pose
+from snapnav_common.report import Report, ending_by
+from snapnav_common.settings import live
+from snapnav_planner.navigation.navigator import Navigator, NavigatorSettings, Step
+from snapnav_planner.navigation.surveyor import Surveyor
+from snapnav_planner.network import PlannerContract
+
+
+class ErrandSettings(NavigatorSettings):
+    patience: float = live(30.0, 1.0, 600.0)
+    """Seconds to wait for a sensor, or for a controller to appear."""
+
+
+class Errand:
+    """`goal` is in the odometry's frame, as that is at first. `step` is what to tell the controller and the client,
+    with its way in that frame too."""
+
+    def __init__(self, goal: Pose, model: Model[PlannerContract] | None, settings: ErrandSettings, time: float) -> None:
+        self._goal, self._model, self.settings = goal, model, settings
+        self.navigator: Navigator | None = None
+        self.report: Report | None = None
+        self.step = Step()
+        self.began = self._sound_at = self._watched_at = time
+
+    def advance(self, time: float, surveyor: Surveyor, odometry: Pose) -> None:
+        """After each reading that the surveyor has taken in."""
+        pose = surveyor.localiser.pose_at(odometry)
+        if self.navigator is None:
+            self.navigator = Navigator(surveyor.chart, pose, pose.then(self._goal.relative_to(odometry)), self._model)
+        self.navigator.settings = self.settings
+        free_to_move = self.report is not None and (self.report.obstructed or not self.report.message)
+        step = self.navigator.step(time, pose, free_to_move)
+        self.step = step._replace(way=odometry.place(step.way))
+
+    def watch(self, time: float, problem: str) -> Step:
+        """`problem` says why an input cannot be driven on, if one cannot."""
+        if self.step.ended is not None:
+            return self.step
+        if ending := ending_by(self.report, time, self.began + self.settings.patience):
+            return Step(message=ending[1], ended=ending[0])
+        if not problem:
+            # Trouble is forgiven only as fast as time passes, so that a sensor that mostly fails still ends the goal.
+            self._sound_at = min(time, self._sound_at + 2 * (time - self._watched_at))
+        self._watched_at = time
+        if problem:
+            self.step = Step()
+            return Step(message=problem, ended=Cause.SENSOR if time - self._sound_at > self.settings.patience else None)
+        return self.step._replace(message=self.step.message or (self.report.message if self.report else ""))

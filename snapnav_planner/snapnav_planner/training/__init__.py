@@ -1,0 +1,1 @@
+"""Training the planning networks. Only this package imports torch."""
