@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import cv2
@@ -46,6 +47,22 @@ def test_each_mistake_is_named_with_its_mend(make_rig):
     assert "nv21" in found["colour"]
     assert "repeats its stamp" in found["odometry"]
     assert "camera_height: 0.30" in found["mounting"] or "camera_height: 0.29" in found["mounting"]
+
+
+def test_large_frames_that_go_missing_are_put_down_to_shared_memory(make_rig):
+    def large_and_rare(message, _):
+        message.width, message.height, message.step, message.data = 640, 480, 1920, bytes(640 * 480 * 3)
+        return message if next(frames) % 5 == 0 else None
+
+    rig, frames = make_rig(robot=REAL_TIME), itertools.count()
+    rig.robot.faults = {"camera/color/image_raw": large_and_rare}
+    assert "large_frames.xml" in errors(rig)["colour"]
+
+
+def test_a_controller_that_drives_by_a_lidar_is_asked_for_that_and_not_for_depth(make_rig):
+    rig = make_rig(robot=REAL_TIME, range_sensor="scan")
+    rig.robot.faults[DEPTH] = lambda *_: None
+    assert set(errors(rig)) == {"lidar"}
 
 
 def test_it_finds_a_camera_under_another_name_a_base_of_another_type_and_a_bad_model(make_rig):

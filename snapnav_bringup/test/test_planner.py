@@ -103,7 +103,8 @@ def test_the_goto_command_takes_a_place_behind_the_robot(rig):
     assert abs(truth(rig).point + 0.6) < 0.3
 
 
-def test_a_goal_in_a_wall_ends_as_unreachable(rig):
+def test_a_goal_in_a_wall_ends_as_unreachable(make_planner):
+    rig = make_planner(patience=2.0)
     cause, message = rig.ending(send(rig, to_goal(2, 0.75, None, "odom")), timeout=60)
     assert (cause, "obstacle" in message, rig.robot.simulator.contact[0]) == (Cause.UNREACHABLE, True, False)
 

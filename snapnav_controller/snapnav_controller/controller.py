@@ -82,7 +82,8 @@ class Controller:
         made_good = odometry.relative_to(self._anchor._replace(yaw=driver.direction)).x
         if made_good > _HEADWAY or odometry.distance_to(self._anchor) > 4 * _HEADWAY:
             self._anchor, self._waited = odometry, 0.0
-        elif verdict.hold is not Hold.NONE or verdict.velocity.linear == 0:
+        # Turning to face a planner's new way is no hold-up: it may try several, and keeps its own time.
+        elif verdict.hold is not Hold.NONE or (verdict.velocity.linear == 0 and way is None):
             self._waited += elapsed
         blocked, hold = self._waited > self._settings.patience, verdict.hold
         if self.guard.blind and (blocked or hold is not Hold.NONE):

@@ -15,8 +15,8 @@ from snapnav_common.motion import Pose
 from snapnav_common.report import Report
 from snapnav_planner.grid import BLOCKED, FREE, MOVES, UNSEEN
 from snapnav_planner.navigation import wayfinder
-from snapnav_planner.navigation.errand import Errand, ErrandSettings
-from snapnav_planner.navigation.navigator import Navigator
+from snapnav_planner.navigation.errand import Errand
+from snapnav_planner.navigation.navigator import Navigator, NavigatorSettings, check_goal
 from snapnav_planner.navigation.surveyor import Surveyor
 from snapnav_planner.network import Plan, load_model
 
@@ -33,7 +33,7 @@ class Rover:
     """It goes straight to a point 10 cm along each way. Its odometry is off by the `bias` in distances and turns."""
 
     def __init__(self, *walls, bias=(1, 1), matching=True):
-        self.walls, self.bias, self.time = list(walls), bias, 0.0
+        self.walls, self.bias, self.time, self.nearest = list(walls), bias, 0.0, math.inf
         self.pose = self.odometry = Pose(0, 0, 0)
         self.surveyor, self.trail = Surveyor(GuardSettings(), self.odometry, matching), [0j]
         self.look()
@@ -44,7 +44,7 @@ class Rover:
         crossing = a.imag * b.imag < 0
         ranges = np.where(crossing, (a * b.conj()).imag / np.where(crossing, a.imag - b.imag, 1), np.inf)
         depth = np.where(ranges > 0, ranges, np.inf).min(axis=0, initial=np.inf).astype(np.float32)
-        self.nearest = min(getattr(self, "nearest", math.inf), depth.min())
+        self.nearest = min(self.nearest, depth.min())
         self.surveyor.observe(depth, LIDAR, self.odometry)
 
     def move(self, ahead, turn):
@@ -57,8 +57,11 @@ class Rover:
     def go(self, goal, yaw=math.nan, model=None, steps=1500):
         localiser = self.surveyor.localiser
         self.navigator = Navigator(self.surveyor.chart, localiser.pose, Pose(goal.real, goal.imag, yaw), model)
+        return self.go_on(steps)
+
+    def go_on(self, steps=1500):
         for _ in range(steps):
-            step = self.navigator.step(self.time, localiser.pose)
+            step = self.navigator.step(self.time, self.surveyor.localiser.pose)
             if step.ended is not None:
                 return step.ended, step.message
             way = step.way[np.abs(step.way).argmin() :] if len(step.way) else step.way
@@ -144,6 +147,22 @@ def test_an_unreachable_goal_ends_with_that_cause(walls, goal, words):
     assert words in message
 
 
+@pytest.mark.parametrize("person", [box(3, 0.2), (2 - 0.5j, 2 + 0.5j)], ids=["on the goal", "across the way"])
+def test_a_person_who_leaves_in_time_does_not_end_the_goal(person):
+    rover = Rover((-1 - 0.5j, 4 - 0.5j, 4 + 0.5j, -1 + 0.5j, -1 - 0.5j), person)
+    assert rover.go(3 + 0j, steps=100) is None
+    del rover.walls[1]
+    assert rover.go_on()[0] is Cause.NONE
+
+
+def test_a_passer_by_does_not_drag_the_robots_place_along():
+    rover = Rover()
+    for step in range(40):
+        rover.walls = [(-1 - 1j, 20 - 1j), (-1 + 1j, 20 + 1j), box(8 - 0.08 * step + 0.5j, 0.25)]
+        rover.move(0.06, 0)
+    assert rover.surveyor.localiser.pose.distance_to(rover.pose) < 0.03
+
+
 def test_a_door_that_was_shut_when_last_seen_is_looked_at_again():
     rover = Rover(box(0, 1.5))
     rover.walls = []  # with nothing in range behind it, only forgetting can open it
@@ -154,14 +173,13 @@ def test_a_door_that_was_shut_when_last_seen_is_looked_at_again():
 @pytest.mark.parametrize("goal", [101.0, math.nan, math.inf])
 def test_a_goal_past_the_limit_is_refused(goal):
     with pytest.raises(SnapNavError, match="the limit is 100 m"):
-        Rover().go(complex(goal))
+        check_goal(0j, complex(goal))
 
 
 @pytest.mark.parametrize(("matching", "least", "most"), [(True, 0, 0.3), (False, 0.6, 9)])
 def test_matching_scans_makes_up_for_biased_odometry(matching, least, most):
     pillars = [box(complex(x, y), 0.3) for x in (0, 4, 8) for y in (-2, 2)]
     rover = Rover(HALL, *pillars, bias=(1.06, 0.9), matching=matching)
-    rover.pose = Pose(0, 0, 0)
     for _ in range(16):
         rover.move(0, 0.2)
     assert rover.go(10 + 1j)[0] is Cause.NONE
@@ -170,8 +188,8 @@ def test_matching_scans_makes_up_for_biased_odometry(matching, least, most):
 
 @pytest.mark.parametrize(("paused", "ended"), [(False, Cause.BLOCKED), (True, None)])
 def test_a_robot_that_gets_nowhere_ends_as_blocked_unless_it_is_paused(paused, ended):
-    surveyor, errand = Rover().surveyor, Errand(Pose(5, 0, 0), None, ErrandSettings(), 0)
-    for time in range(0, 200, 4):
+    surveyor, errand = Rover().surveyor, Errand(Pose(5, 0, 0), None, NavigatorSettings(), 0)
+    for time in range(140):
         errand.report = Report(time, "paused" if paused else "")
         errand.advance(time, surveyor, Pose(0, 0, 0))
         if (step := errand.watch(time, "")).ended:
@@ -180,7 +198,7 @@ def test_a_robot_that_gets_nowhere_ends_as_blocked_unless_it_is_paused(paused, e
 
 
 def test_a_silent_sensor_stops_the_robot_at_once_and_ends_the_goal_after_its_patience():
-    errand = Errand(Pose(5, 0, 0), None, ErrandSettings(patience=3), 0)
+    errand = Errand(Pose(5, 0, 0), None, NavigatorSettings(patience=3), 0)
     errand.advance(0, Rover().surveyor, Pose(0, 0, 0))
     assert len(errand.watch(0, "").way)
     waiting = errand.watch(1, "silent")

@@ -21,6 +21,11 @@ from snapnav_controller.drivers import load_driver
 _SLOWEST_HZ = 4.5
 _HEIGHT_TOLERANCE, _ANGLE_TOLERANCE = 0.02, math.radians(1.5)
 _FARTHEST_FLOOR = 1.2
+_SHARED_MEMORY = 512 * 1024
+_LARGE_FRAMES = (
+    "Fast DDS loses frames of over 512 KiB unless the camera's driver is started with FASTRTPS_DEFAULT_PROFILES_FILE "
+    "set to snapnav_bringup's config/large_frames.xml"
+)
 
 
 class Finding(NamedTuple):
@@ -41,7 +46,7 @@ def examine(survey: Survey) -> tuple[list[Finding], Mounting | None]:
             )
     except SnapNavError as error:
         findings.append(Finding("error", "colour", str(error), "subscribe to the camera's colour picture"))
-    depth_findings, mounting = _depth(survey)
+    depth_findings, mounting = _depth(survey) if "depth" in survey.streams else ([], None)
     return findings + depth_findings, mounting
 
 
@@ -120,6 +125,7 @@ def _stream(name: str, stream: Stream, survey: Survey) -> Iterator[Finding]:
     qos = " and ".join(sorted({reliability for _, reliability in stream.offered}))
     if not stream.arrivals:
         fix = "check the driver's log; large best-effort pictures may be lost whole, so try image_transport: compressed"
+        fix += f"; {_LARGE_FRAMES}" if stream.kind == "sensor_msgs/msg/Image" else ""
         yield Finding("error", name, f"{topic} has a publisher ({qos}), but nothing came in {survey.seconds:g} s", fix)
         return
     if name == "depth info":  # one is enough
@@ -132,19 +138,15 @@ def _stream(name: str, stream: Stream, survey: Survey) -> Iterator[Finding]:
         f"{stream.last.width}x{stream.last.height} {stream.last.encoding}" if any(sizes) else ""
     )
     load = f", {form}, {8e-6 * rate * median(sizes):.1f} Mbit/s" if form else ""
+    large = f"; {_LARGE_FRAMES}" if max(sizes) > _SHARED_MEMORY else ""
     if rate < _SLOWEST_HZ:
-        yield Finding(
-            "error",
-            name,
-            f"{topic} comes at {rate:.1f} Hz{load}",
-            "it needs 5 Hz: lower the resolution, or compress it",
-        )
+        fix = f"it needs 5 Hz: lower the resolution, or compress it{large}"
+        yield Finding("error", name, f"{topic} comes at {rate:.1f} Hz{load}", fix)
     else:
         yield Finding("ok", name, f"{topic} at {rate:.1f} Hz, {qos}{load}")
         if (gap := max(later - earlier for earlier, later in pairwise(times))) > INPUT_TIMEOUT:
-            yield Finding(
-                "warning", name, f"has gaps of {gap:.1f} s, at which the robot will pause", "check the network's load"
-            )
+            fix = f"check the network's load{large}"
+            yield Finding("warning", name, f"has gaps of {gap:.1f} s, at which the robot will pause", fix)
     if len(stream.offered) > 1:
         yield Finding("warning", name, f"{topic} has {len(stream.offered)} publishers", "keep one")
     if len(stamps) > 2 and stamps[0] and len(set(stamps)) == 1:

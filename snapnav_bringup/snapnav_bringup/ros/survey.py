@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan
 from std_msgs.msg import Bool
 
 from snapnav_bringup.doctor.survey import NodeState, Stream, Survey
@@ -33,6 +33,9 @@ _INPUTS: dict[str, tuple[str, str, dict[str, type]]] = {
 """The node that takes each input, its default topic, and its types."""
 
 _BUMPER: dict[str, tuple[str, str, dict[str, type]]] = {"bumper": ("controller", "bumper", {"std_msgs/msg/Bool": Bool})}
+_LIDAR: dict[str, tuple[str, str, dict[str, type]]] = {
+    "lidar": ("controller", "scan", {"sensor_msgs/msg/LaserScan": LaserScan})
+}
 
 
 def take_survey(connection: Connection, duration: float) -> Survey:
@@ -55,6 +58,8 @@ def take_survey(connection: Connection, duration: float) -> Survey:
         return found[0] if found else (node.resolve_topic_name(default), next(iter(kinds)))
 
     inputs = _INPUTS | (_BUMPER if nodes["controller"].parameters.get("require_bumper") else {})
+    if nodes["controller"].parameters.get("range_sensor") == "scan":
+        inputs = {role: one for role, one in inputs.items() if not role.startswith("depth")} | _LIDAR
     streams, statuses = {}, list[ControllerStatus]()
     for role, (name, default, kinds) in inputs.items():
         streams[role] = stream = Stream(*used(name, node.get_subscriber_names_and_types_by_node, kinds, default))
@@ -79,7 +84,7 @@ def take_survey(connection: Connection, duration: float) -> Survey:
     survey = Survey(nodes, streams, topics, cmd_vel, base_types, rivals, duration)
     if statuses and statuses[-1].state == ControllerStatus.IDLE:
         survey.alarm = statuses[-1].message
-    if (info := streams["depth info"].last) is not None:
+    if "depth info" in streams and (info := streams["depth info"].last) is not None:
         try:
             survey.camera = to_camera(info)
         except SnapNavError as error:

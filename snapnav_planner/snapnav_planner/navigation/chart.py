@@ -23,8 +23,8 @@ TIGHT = 4
 _ROOM_WEIGHTS = ((0.0, 0), (0.08, TIGHT), (0.2, 2))
 """The weight of a cell that has less room to spare than so many metres."""
 
-_SHUNNED, _FINER, _SPACING = 40, 3, 0.05
-_POINT = np.dtype([("at", np.complex128), ("height", np.float32), ("tall", np.bool_)])
+_SHUNNED, _FINER, _SPACING, _STANDING_AFTER = 40, 3, 0.05, 2
+_POINT = np.dtype([("at", np.complex128), ("height", np.float32), ("tall", np.bool_), ("again", np.int32)])
 
 
 class Chart:
@@ -87,8 +87,10 @@ class Chart:
         )
         return rows, columns
 
-    def obstacles(self, middle: complex, reach: float) -> Points:
-        return self._points["at"][np.abs(self._points["at"] - middle) < reach]
+    def obstacles(self, middle: complex, reach: float, standing: bool = False) -> Points:
+        """With `standing`, only those that were seen in one place several times, as a passer-by is not."""
+        points = self._points[np.abs(self._points["at"] - middle) < reach]
+        return points["at"][points["again"] >= _STANDING_AFTER * standing]
 
     def see(self, scan: Scan | Sweep, sensor: Pose) -> None:
         """A point stays where it was first put, so that later scans can be matched to it. It goes when the sensor sees
@@ -103,8 +105,9 @@ class Chart:
         _, first, square = np.unique(square_keys(scan.obstacles, _SPACING), return_index=True, return_inverse=True)
         means = np.zeros(len(first), np.complex128)
         np.add.at(means, square, scan.obstacles / np.bincount(square)[square])
-        new = np.empty(len(first), _POINT)
+        new = np.zeros(len(first), _POINT)
         new["at"], new["height"], new["tall"] = sensor.place(means), scan.heights[first], scan.tall[first]
+        self._points["again"][near] += tree_of(means).query(pairs(local))[0] < _SPACING
         # What was measured from afar is not sure enough to stand beside a point that is there already.
         new = new[tree_of(old["at"][~gone]).query(pairs(new["at"]))[0] > _SPACING + 0.01 * np.abs(means)]
         changed = np.concatenate((new["at"], old["at"][gone]))

@@ -4,22 +4,18 @@ from snapnav_common.command import Cause
 from snapnav_common.model import Model
 from snapnav_common.motion import Pose
 from snapnav_common.report import Report, ending_by
-from snapnav_common.settings import live
 from snapnav_planner.navigation.navigator import Navigator, NavigatorSettings, Step
 from snapnav_planner.navigation.surveyor import Surveyor
 from snapnav_planner.network import PlannerContract
-
-
-class ErrandSettings(NavigatorSettings):
-    patience: float = live(30.0, 1.0, 600.0)
-    """Seconds to wait for a sensor, or for a controller to appear."""
 
 
 class Errand:
     """`goal` is in the odometry's frame, as that is at first. `step` is what to tell the controller and the client,
     with its way in that frame too."""
 
-    def __init__(self, goal: Pose, model: Model[PlannerContract] | None, settings: ErrandSettings, time: float) -> None:
+    def __init__(
+        self, goal: Pose, model: Model[PlannerContract] | None, settings: NavigatorSettings, time: float
+    ) -> None:
         self._goal, self._model, self.settings = goal, model, settings
         self.navigator: Navigator | None = None
         self.report: Report | None = None
@@ -32,8 +28,8 @@ class Errand:
         if self.navigator is None:
             self.navigator = Navigator(surveyor.chart, pose, pose.then(self._goal.relative_to(odometry)), self._model)
         self.navigator.settings = self.settings
-        free_to_move = self.report is not None and (self.report.obstructed or not self.report.message)
-        step = self.navigator.step(time, pose, free_to_move)
+        report = self.report or Report(time)
+        step = self.navigator.step(time, pose, report.obstructed, paused=bool(report.message) and not report.obstructed)
         self.step = step._replace(way=odometry.place(step.way))
 
     def watch(self, time: float, problem: str) -> Step:

@@ -20,12 +20,15 @@ FARTHEST_GOAL = 100.0
 PLANNING = "planning"
 
 _WAY_CELLS, _ELBOW_ROOM = 16, 0.3
-_REPLAN_S = 0.5
+_REPLAN_AFTER = 0.2
+"""In metres. While it only turns, the robot keeps a way that is open: a new one might send it back again."""
+
 _LOOP, _HANDED_OVER_FOR = 1.0, 3.0
 """In metres: a cell that is entered again after the first is a loop, and D* Lite then leads for the second."""
 
-_HELD_UP, _STUCK = (0.3, 15.0), (2.0, 180.0)
-"""To stay within so many metres for so many seconds."""
+_HEADWAY, _WAIT_S, _LONGEST_STEP_S = 1.0, 3.0, 1.0
+_HELD_UP, _STUCK = (0.3, 8.0), (2.0, 120.0)
+"""To be held by the guard, or to drive in vain, within so many metres for so many seconds."""
 
 
 class NavigatorSettings(Settings):
@@ -34,6 +37,9 @@ class NavigatorSettings(Settings):
 
     yaw_tolerance: float = live(0.25, 0.1, 3.2)
     """How nearly it must face as the goal does, in radians. 3.2 leaves its heading free."""
+
+    patience: float = live(30.0, 1.0, 600.0)
+    """Seconds to wait for a way to open, for a sensor, or for a controller to appear."""
 
 
 class Step(NamedTuple):
@@ -60,7 +66,6 @@ class Navigator:
         model: Model[PlannerContract] | None,
         settings: NavigatorSettings | None = None,
     ) -> None:
-        check_goal(pose.point, goal.point)
         chart.cover(pose.point, goal.point)
         self.goal, self.settings, self.wayfinder = (
             goal,
@@ -72,17 +77,18 @@ class Navigator:
         self._chart, self._position = chart, pose.point
         self._way: Points = np.empty(0, np.complex128)
         self._visited: dict[Cell, float] = {}
-        self._planned_at = self._learned_from = -math.inf
+        self._planned_from, self._learned_from = complex(math.inf), 0.0
         self._held_up, self._stuck = _Stay(*_HELD_UP), _Stay(*_STUCK)
-        self._forgotten = self._there = False
+        self._there, self._nearest, self._waiting = False, math.inf, (-math.inf, "")
+        self._waited, self._closed_since = False, math.inf
 
     @property
     def remaining(self) -> float:
         path = self.wayfinder.path
         return float(np.abs(np.diff(path)).sum()) if len(path) else abs(self.goal.point - self._position)
 
-    def step(self, time: float, pose: Pose, free_to_move: bool = True) -> Step:
-        """While it is not `free_to_move`, as in a pause, standing still is not held against the way."""
+    def step(self, time: float, pose: Pose, obstructed: bool = False, paused: bool = False) -> Step:
+        """`obstructed` says that the guard holds the robot, and `paused` that something else does."""
         self._note_travel(pose.point)
         miss, tolerance = abs(pose.point - self.goal.point), self.settings.goal_tolerance
         self._there = miss < tolerance if self._there else miss < 0.5 * tolerance
@@ -91,19 +97,31 @@ class Navigator:
             if abs(error) > 0.7 * self.settings.yaw_tolerance:
                 return Step(spin=int(math.copysign(1, error)))
             return Step(ended=Cause.NONE)
-        if self._stuck.too_long(time, pose.point, free_to_move):
+        if miss < self._nearest - _HEADWAY:
+            self._nearest, self._closed_since = miss, math.inf
+        if time < self._waiting[0]:
+            return Step(message=self._waiting[1])
+        waiting = self._closed_since < time < self._closed_since + self.settings.patience
+        if self._stuck.too_long(time, pose.point, not (paused or waiting)):
             return Step(message="blocked: the robot makes no headway", ended=Cause.BLOCKED)
-        if self._held_up.too_long(time, pose.point, free_to_move) and len(self._way):
+        if self._held_up.too_long(time, pose.point, obstructed) and len(self._way):
             self._chart.shun(self._way[min(3, len(self._way) - 1)])
-            self.recoveries += 1
-        if time >= self._planned_at + _REPLAN_S and (instead := self._plan(time, pose.point)):
+            self.recoveries, self._planned_from = self.recoveries + 1, complex(math.inf)
+        outdated = abs(pose.point - self._planned_from) > _REPLAN_AFTER or not self.wayfinder.open
+        if outdated and (instead := self._plan(time, pose.point)):
             return instead
+        self._way = _eased(self.wayfinder.path[:_WAY_CELLS], self._planned_from, self._chart)
         if self._way[-1] != self.goal.point and abs(self.wayfinder.path[-1] - pose.point) < self._chart.resolution:
-            if miss > tolerance:
-                message = f"the goal is too near an obstacle: the robot has stopped {miss:.1f} m from it"
-                return Step(message=message, ended=Cause.UNREACHABLE)
-            self._there = True
+            self._there = miss < tolerance
+            return Step() if self._there else self._wait_beside_goal(time, miss)
         return Step(pose.local(self._way))
+
+    def _wait_beside_goal(self, time: float, miss: float) -> Step:
+        """A person may be standing on it."""
+        self._planned_from, self._closed_since = complex(math.inf), min(self._closed_since, time)
+        message = f"the goal is too near an obstacle: the robot has stopped {miss:.1f} m from it"
+        over = time - self._closed_since > self.settings.patience
+        return Step(message=message, ended=Cause.UNREACHABLE if over else None)
 
     def _note_travel(self, position: complex) -> None:
         moved, self._position = abs(position - self._position), position
@@ -120,16 +138,22 @@ class Navigator:
             result = self.wayfinder.search(position, self.driven >= self._learned_from)
         except ModelError as error:
             return Step(message=str(error), ended=Cause.MODEL)
+        self._planned_from = position if result is Search.FOUND else complex(math.inf)
         if result is Search.FOUND:
-            self._way, self._planned_at = _eased(self.wayfinder.path[:_WAY_CELLS], position, self._chart), time
+            self._waited = False
             return None
-        if result is not Search.UNFINISHED:
-            if self._forgotten:
-                return Step(message=result.value, ended=Cause.UNREACHABLE)
-            # What closed the way may have been a person, or a door that has opened since.
+        if result is Search.UNFINISHED:
+            return Step(message=PLANNING)
+        # What closed the way may be a person, who will pass; or may have been one, or a door that has opened since.
+        if not self._waited:
+            self._waited, self._waiting = True, (time + _WAIT_S, result.value)
+        elif time - self._closed_since > self.settings.patience:
+            return Step(message=result.value, ended=Cause.UNREACHABLE)
+        else:
             self._chart.forget()
-            self._forgotten, self.recoveries = True, self.recoveries + 1
-        return Step(message=PLANNING)
+            self._waited, self._closed_since = False, min(self._closed_since, time)
+            self.recoveries += 1
+        return Step(message=result.value)
 
 
 def check_goal(start: complex, goal: complex) -> None:
@@ -138,16 +162,19 @@ def check_goal(start: complex, goal: complex) -> None:
 
 
 class _Stay:
+    """Adds up the seconds that count, for as long as the robot stays in one place."""
+
     def __init__(self, metres: float, seconds: float) -> None:
         self._metres, self._seconds = metres, seconds
-        self._at, self._since = complex(math.inf), 0.0
+        self._at, self._time, self._spent = complex(math.inf), 0.0, 0.0
 
     def too_long(self, time: float, position: complex, counts: bool) -> bool:
-        """True once, and then the time starts anew."""
-        left = abs(position - self._at) > self._metres or not counts
-        over = not left and time - self._since > self._seconds
+        """True once, and then it starts anew."""
+        self._spent, self._time = self._spent + counts * min(time - self._time, _LONGEST_STEP_S), time
+        left = abs(position - self._at) > self._metres
+        over = not left and self._spent > self._seconds
         if left or over:
-            self._at, self._since = position, time
+            self._at, self._spent = position, 0.0
         return over
 
 

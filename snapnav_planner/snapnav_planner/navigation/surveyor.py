@@ -38,6 +38,7 @@ class Surveyor:
         localiser.move_to(taken_at)
         if self._matching and taken_at != self._last:
             reach = float(np.abs(scan.obstacles).max(initial=0)) + 0.5
-            localiser.match(scan.obstacles + self._sight.x, self.chart.obstacles(localiser.pose.point, reach))
+            charted = self.chart.obstacles(localiser.pose.point, reach, standing=True)
+            localiser.match(scan.obstacles + self._sight.x, charted)
         self._last = taken_at
         self.chart.see(scan, localiser.pose.then(Pose(self._sight.x, 0, 0)))

@@ -7,8 +7,9 @@ import numpy as np
 
 from snapnav_common.guard.footprint import Points
 from snapnav_common.model import Model
+from snapnav_planner.astar import astar
 from snapnav_planner.dstar import DStarLite
-from snapnav_planner.grid import BLOCKED, Cell, inside
+from snapnav_planner.grid import BLOCKED, Cell, Graph, inside
 from snapnav_planner.navigation.chart import TIGHT, Chart
 from snapnav_planner.network import Plan, PlannerContract, plan
 
@@ -18,6 +19,7 @@ _MOST_EXPANSIONS = 8000
 _NETWORK_REACH = 14
 """Cells to each side of the robot, which makes about the largest map that the network has learned."""
 
+_BAND = np.ones((3, 3), np.uint8)
 _NEAREST_OPEN = 1.0
 
 
@@ -41,8 +43,14 @@ class Wayfinder:
         self._search: DStarLite | None = None
         self._end: Cell | None = None
         self.path: Points = np.empty(0, np.complex128)
+        self._cells = np.empty((0, 2), np.intp)
         self.learned = False
         self.values: tuple[Plan, Cell] | None = None
+
+    @property
+    def open(self) -> bool:
+        """Whether the robot still fits all along the last path."""
+        return len(self.path) > 0 and bool(self._chart.weights[self._cells[:, 0], self._cells[:, 1]].all())
 
     def search(self, position: complex, learned: bool = True) -> Search:
         chart = self._chart
@@ -60,7 +68,8 @@ class Wayfinder:
             return Search.NO_WAY
         chosen = self._ask_network(self._model, cells) if learned and self._model else []
         self.learned = bool(chosen)
-        self.path = chart.origin + np.array(chosen or cells) @ (1j, 1) * chart.resolution
+        self._cells = np.array(chosen or cells)
+        self.path = chart.origin + self._cells @ (1j, 1) * chart.resolution
         if end == chart.cell(self._goal):
             self.path[-1] = self._goal
         return Search.FOUND
@@ -78,8 +87,13 @@ class Wayfinder:
         known[rows_and_columns] = on_path
         start, goal = (tuple(cell) for cell in (path[[0, count - 1]] - corner).tolist())
         self.values = plan(model, known, goal), tuple(corner.tolist())
-        chosen = self.values[0].path(known, start, goal)
-        return chosen and [*map(tuple, (chosen + corner).tolist()), *cells[count:]]
+        if not (chosen := self.values[0].path(known, start, goal)):
+            return []
+        # To the network a diagonal is one step like any other, so its path zigzags. This takes the shortest beside it.
+        band = np.zeros(known.shape, np.uint8)
+        band[tuple(np.transpose(chosen))] = 1
+        taut = astar(Graph(chart.weights[window] * cv2.dilate(band, _BAND)), start, goal)
+        return [*map(tuple, (taut + corner).tolist()), *cells[count:]]
 
     def _nearest_open(self, point: complex) -> Cell | None:
         chart = self._chart

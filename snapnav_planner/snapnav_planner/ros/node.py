@@ -19,8 +19,8 @@ from snapnav_common.ros.node import ManagedNode
 from snapnav_common.ros.ranges import Ranges, RangeSettings
 from snapnav_common.ros.spin import spin
 from snapnav_msgs import msg
-from snapnav_planner.navigation.errand import Errand, ErrandSettings
-from snapnav_planner.navigation.navigator import Step, check_goal
+from snapnav_planner.navigation.errand import Errand
+from snapnav_planner.navigation.navigator import NavigatorSettings, Step, check_goal
 from snapnav_planner.navigation.surveyor import Surveyor
 from snapnav_planner.network import DEFAULT_MODEL, load_model
 from snapnav_planner.ros.frames import relative_to_robot
@@ -33,7 +33,7 @@ _STEP_S, _SHOW_S = 0.85 * CONTROL_PERIOD, 0.95
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-class PlannerNodeSettings(ErrandSettings, RangeSettings):
+class PlannerNodeSettings(NavigatorSettings, RangeSettings):
     match_scans: bool = True
     """Correct the odometry by matching scans to what was seen before. Turn it off for a pose that does not drift."""
 
