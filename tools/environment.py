@@ -283,10 +283,11 @@ def main(kind: str, path: str, *arguments: str) -> NoReturn:
         case ["exec", *command]:
             extras = []
         case ["test", *options]:
-            extras, command = ["train", "dev"], [f"{ROOT}/tools/check", *environment.colcon("test"), *options]
+            extras, command = ["train", "ray", "dev"], [f"{ROOT}/tools/check", *environment.colcon("test"), *options]
         case _:
             extras, command = ["train"] if arguments[:1] == ("train",) else [], ["snapnav", *arguments]
     words = " ".join(arguments).replace("=", " ")
+    extras += ["ray"] if "--ray" in words.split() else []
     environment.prepare(extras, gazebo=arguments[:1] in (("test",), ("record",)) or "--engine gazebo" in words)
     # Python ignores these two, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

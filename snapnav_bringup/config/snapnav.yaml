@@ -83,5 +83,5 @@
     goal_tolerance: 0.25
     # Live, 0.1 to 3.2 rad. How nearly it must face as the goal does; 3.2 leaves its heading free.
     yaw_tolerance: 0.25
-    # Live, 1 to 600 s. How long to wait for a way to open, for a sensor, or for a controller to appear.
+    # Live, 1 to 600 s. How long to wait for a way to open, or for a sensor to come back.
     patience: 30.0

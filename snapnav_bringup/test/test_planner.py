@@ -191,7 +191,7 @@ def test_a_silent_camera_ends_the_goal_by_name(make_planner):
 
 
 def test_without_a_controller_the_goal_ends_with_that_cause(make_planner):
-    rig = make_planner(nodes=(), patience=1.0)
+    rig = make_planner(nodes=())
     assert rig.ending(send(rig, to_goal(1, 0, 0, "")))[0] is Cause.CONTROLLER
 
 

@@ -186,9 +186,11 @@ def test_matching_scans_makes_up_for_biased_odometry(matching, least, most):
     assert least < abs(rover.pose.point - (10 + 1j)) < most
 
 
-@pytest.mark.parametrize(("paused", "ended"), [(False, Cause.BLOCKED), (True, None)])
-def test_a_robot_that_gets_nowhere_ends_as_blocked_unless_it_is_paused(paused, ended):
-    surveyor, errand = Rover().surveyor, Errand(Pose(5, 0, 0), None, NavigatorSettings(), 0)
+@pytest.mark.parametrize(
+    ("walls", "paused", "ended"), [((), False, Cause.BLOCKED), ((), True, None), ((box(0, 1),), True, None)]
+)
+def test_a_robot_that_gets_nowhere_ends_as_blocked_unless_it_is_paused(walls, paused, ended):
+    surveyor, errand = Rover(*walls).surveyor, Errand(Pose(5, 0, 0), None, NavigatorSettings(), 0)
     for time in range(140):
         errand.report = Report(time, "paused" if paused else "")
         errand.advance(time, surveyor, Pose(0, 0, 0))

@@ -22,11 +22,24 @@ _EPISODES_WORTH_A_PROCESS = 4
 _Result = TypeVar("_Result")
 
 
-def run_episodes(setup: Setup, seeds: range, jobs: int, failures: Path | None = None) -> Iterator[Result]:
-    """Results in the order of `seeds`. A picture of each episode that fails goes in the folder `failures`."""
+def run_episodes(
+    setup: Setup, seeds: range, jobs: int, failures: Path | None = None, cluster: str | None = None
+) -> Iterator[Result]:
+    """Results in the order of `seeds`. A picture of each episode that fails goes in the folder `failures`.
+
+    With the address of a Ray `cluster`, they run there and not in `jobs` processes.
+    """
     with closing(_arena(setup)):  # a mistake in the set-up is reported here, once
         try:
-            yield from spread(partial(_run, setup, failures), seeds, jobs)
+            if cluster is None:
+                yield from spread(partial(_run, setup, failures=failures), seeds, jobs)
+                return
+            from snapnav_bringup.benchmark.cluster import on_cluster
+
+            for result in on_cluster(cluster, _run, setup, seeds):
+                if failures and result.outcome is not Outcome.SUCCESS:
+                    _run(setup, result.seed, failures)
+                yield result
         finally:
             _arena.cache_clear()
 
@@ -74,7 +87,7 @@ def _start_worker() -> None:
     cv2.setNumThreads(1)
 
 
-def _run(setup: Setup, failures: Path | None, seed: int) -> Result:
+def _run(setup: Setup, seed: int, failures: Path | None = None) -> Result:
     arena = _arena(setup)
     # Rendering every frame is slow, so a failure is driven again for its picture. Through ROS they are all there.
     moments: list[Moment] = []

@@ -18,6 +18,7 @@ _HOW_TO_GET = {
     "snapnav_msgs": "the built workspace: run `colcon build` and source it, or use ./run",
     "numba": "the simulator: install the `sim` extra, or use ./run",
     "gymnasium": "the simulator: install the `sim` extra, or use ./run",
+    "ray": "Ray: install the `ray` extra, or use ./run",
     "torch": "torch: install the `train` extra, or use ./run",
 }
 

@@ -132,6 +132,7 @@ def bench(
         Path | None, typer.Option("--failures", file_okay=False, help="A folder for a picture of each failed episode.")
     ] = None,
     jobs: Jobs = None,
+    ray: Annotated[str | None, typer.Option(help="Run on the Ray cluster at this HOST:PORT, or auto.")] = None,
     as_json: Json = False,
 ) -> None:
     """Teach and repeat many routes, and count the outcomes. `simulate` replays any of them by its seed."""
@@ -143,7 +144,7 @@ def bench(
         suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine,
         angles=angles,
     )  # fmt: skip
-    results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures)
+    results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures, ray)
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
     heading = "{suite}: {episodes} routes, averaging {mean_length_m:.1f} m and {mean_turns:.1f} turns".format(**summary)
     report(as_json, summary, "\n".join((heading, *outcome_lines(summary))))

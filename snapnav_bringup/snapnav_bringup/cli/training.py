@@ -20,7 +20,7 @@ class Part(StrEnum):
 
 _METHODS = {
     Part.COMMANDER: ("correlation",),
-    Part.CONTROLLER: ("guided",),
+    Part.CONTROLLER: ("guided", "drqn", "rdpg", "ddpg"),
     Part.PLANNER: ("vin", "vin-report", "dqn", "pg"),
 }
 """The first of each is the default."""
@@ -111,7 +111,7 @@ def train(
     elif part is Part.CONTROLLER:
         from snapnav_controller.training.train import train as train_controller
 
-        fields["parity"] = train_controller(job)
+        fields["parity"] = train_controller(job, method)
     else:
         from snapnav_commander.training.train import train as train_commander
 

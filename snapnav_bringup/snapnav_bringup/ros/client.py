@@ -108,7 +108,9 @@ class Client(Connection):
         # A robot may run without its commander, and the two nodes are not found at the same moment.
         if not (found := self.find_service(asks, self.timeout)):
             raise self._absent(next(iter(asks)))
-        return bool(asks.pop(found)() or ((other := self.find_service(asks, _OTHER_NODE_SECONDS)) and asks[other]()))
+        stopped = asks.pop(found)()
+        other = self.find_service(asks, _OTHER_NODE_SECONDS)
+        return bool((other and asks[other]()) or stopped)
 
     def pause(self) -> bool:
         """False if there was no goal."""

@@ -3,7 +3,7 @@
 from snapnav_common.command import Cause
 from snapnav_common.model import Model
 from snapnav_common.motion import Pose
-from snapnav_common.report import Report, ending_by
+from snapnav_common.report import CONTROLLER_TIMEOUT, Report, ending_by
 from snapnav_planner.navigation.navigator import Navigator, NavigatorSettings, Step
 from snapnav_planner.navigation.surveyor import Surveyor
 from snapnav_planner.network import PlannerContract
@@ -36,7 +36,8 @@ class Errand:
         """`problem` says why an input cannot be driven on, if one cannot."""
         if self.step.ended is not None:
             return self.step
-        if ending := ending_by(self.report, time, self.began + self.settings.patience):
+        # A goal is stopped through the controller, so it must not lie in wait for one.
+        if ending := ending_by(self.report, time, self.began + CONTROLLER_TIMEOUT):
             return Step(message=ending[1], ended=ending[0])
         if not problem:
             # Trouble is forgiven only as fast as time passes, so that a sensor that mostly fails still ends the goal.

@@ -39,7 +39,7 @@ class NavigatorSettings(Settings):
     """How nearly it must face as the goal does, in radians. 3.2 leaves its heading free."""
 
     patience: float = live(30.0, 1.0, 600.0)
-    """Seconds to wait for a way to open, for a sensor, or for a controller to appear."""
+    """Seconds to wait for a way to open, or for a sensor to come back."""
 
 
 class Step(NamedTuple):
@@ -67,11 +67,8 @@ class Navigator:
         settings: NavigatorSettings | None = None,
     ) -> None:
         chart.cover(pose.point, goal.point)
-        self.goal, self.settings, self.wayfinder = (
-            goal,
-            settings or NavigatorSettings(),
-            Wayfinder(chart, goal.point, model),
-        )
+        self.goal, self.settings = goal, settings or NavigatorSettings()
+        self.wayfinder = Wayfinder(chart, goal.point, model)
         self.driven = self.driven_learned = 0.0
         self.recoveries = 0
         self._chart, self._position = chart, pose.point
@@ -90,6 +87,9 @@ class Navigator:
     def step(self, time: float, pose: Pose, obstructed: bool = False, paused: bool = False) -> Step:
         """`obstructed` says that the guard holds the robot, and `paused` that something else does."""
         self._note_travel(pose.point)
+        if paused:  # whoever paused it may well stand in the way
+            self._closed_since = math.inf
+            return Step()
         miss, tolerance = abs(pose.point - self.goal.point), self.settings.goal_tolerance
         self._there = miss < tolerance if self._there else miss < 0.5 * tolerance
         if self._there:
@@ -102,7 +102,7 @@ class Navigator:
         if time < self._waiting[0]:
             return Step(message=self._waiting[1])
         waiting = self._closed_since < time < self._closed_since + self.settings.patience
-        if self._stuck.too_long(time, pose.point, not (paused or waiting)):
+        if self._stuck.too_long(time, pose.point, not waiting):
             return Step(message="blocked: the robot makes no headway", ended=Cause.BLOCKED)
         if self._held_up.too_long(time, pose.point, obstructed) and len(self._way):
             self._chart.shun(self._way[min(3, len(self._way) - 1)])
