@@ -32,7 +32,8 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
     An action is an index into `actions`, or a linear and an angular velocity where that is None. An episode terminates
     on contact or at the goal, and is truncated at its step limit or when the robot leaves the course. `randomise`
     varies the camera's height and pitch and the timing of the commands, and puts people in the way. With the `engine`
-    "gazebo", each environment is a Gazebo server, until `close`.
+    "gazebo", each environment is a Gazebo server, until `close`. To come within `margin` metres of anything counts as
+    contact.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         colour: bool = False,
         textures: Textures | None = None,
         randomise: bool = False,
+        margin: float = 0.0,
         threads: int = 1,
         engine: str = "fast",
     ) -> None:
@@ -54,7 +56,7 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         self.bystanders = Bystanders(num_envs)
         self._suites = [suite_named(name) for name in suites]
         self._actions = None if actions is None else np.array(actions)
-        self._colour, self._randomise = colour, randomise
+        self._colour, self._randomise, self._margin = colour, randomise, margin
         self._steps_left = np.zeros(num_envs, np.int64)
         self._ended = np.ones(num_envs, np.bool_)
 
@@ -91,6 +93,8 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         for robot in np.flatnonzero(self._ended):
             self._begin(int(robot))
         observations, contact = self._observe(), self.simulator.contact.copy()
+        if self._margin:
+            contact |= self.simulator.clearances() < self._margin
         success = (observations["command"] == Command.STOP) & ~contact
         terminated = contact | success
         truncated = ~terminated & ((self._steps_left <= 0) | self.progress.off_course())

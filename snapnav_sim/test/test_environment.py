@@ -64,3 +64,11 @@ def test_the_papers_three_actions_can_drive_every_route():
     assert len(successes) > 16
     assert all(successes)
     assert min(env.return_queue) > 5
+
+
+def test_a_margin_ends_an_episode_before_the_robot_touches():
+    env = SnapNavVectorEnv(1, margin=0.1)
+    env.reset(seed=0)
+    while not (step := env.step(np.array([1])))[2][0]:
+        pass
+    assert (step[1][0], step[4]["contact"][0], env.simulator.contact[0]) == (-1, True, False)

@@ -14,6 +14,9 @@ from snapnav_sim.environment import SnapNavVectorEnv
 
 _ROBOTS, _STEPS = 128, 32
 _ROLLOUTS_KEPT, _UPDATES_PER_ROLLOUT, _STRETCHES_PER_UPDATE = 6, 8, 24
+_MARGIN = 0.08
+"""The reward draws a robot to the inside of a corner, and the guard would stop it about this many metres from that."""
+
 _WRONG_COMMANDS = 0.1
 """The share of the steps in which the oracle says to turn, and a random command is heard."""
 
@@ -66,7 +69,7 @@ class _ExploringFleet(Fleet):
     """Its `choice` is a Q-network's action, or an actor's effort."""
 
     def __init__(self, run: Run, network: QNetwork | ActorCritic, seed: int) -> None:
-        super().__init__(SnapNavVectorEnv(_ROBOTS, actions=None), _STEPS, run, seed)
+        super().__init__(SnapNavVectorEnv(_ROBOTS, actions=None, margin=_MARGIN), _STEPS, run, seed)
         self._network, self._noise = network, np.zeros((_ROBOTS, 2))
 
     def _commands(self) -> NDArray[np.int64]:
