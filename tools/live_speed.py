@@ -32,9 +32,9 @@ class TimedRobot(SimulatorNode):
     def __init__(self, **options: Any) -> None:
         super().__init__(paper(0), **options)
         self.delays: list[float] = []
-        self.active_at = self._sent_at = 0.0
+        self.heard_at = self._sent_at = 0.0
         self.create_subscription(Twist, "cmd_vel", self._time_velocity, 1)
-        self.create_subscription(ControllerStatus, "controller_status", self._note_active, 1)
+        self.create_subscription(ControllerStatus, "controller_status", self._note_heard, 1)
 
     def publish(self, topic: str, message: Any) -> None:
         if topic == "camera/color/image_raw":
@@ -45,8 +45,8 @@ class TimedRobot(SimulatorNode):
         if message.linear.x or message.angular.z:
             self.delays.append(time.monotonic() - self._sent_at)
 
-    def _note_active(self, _: ControllerStatus) -> None:
-        self.active_at = self.active_at or time.monotonic()
+    def _note_heard(self, _: ControllerStatus) -> None:
+        self.heard_at = self.heard_at or time.monotonic()
 
 
 def main(drives: int) -> None:
@@ -55,11 +55,14 @@ def main(drives: int) -> None:
     with Sandbox() as sandbox, sandbox.client() as client:
         robot = TimedRobot(**sandbox.options(rate=10.0, width=640, publish_clock=False))
         sandbox.add(robot)
-        command = ["snapnav", "up", "--ros-args", "-r", f"__ns:={sandbox.namespace}", "--log-level", "error"]
+        command = ["snapnav", "up", "--ros-args", "-r", f"__ns:={sandbox.namespace}"]
         began = time.monotonic()
-        stack = subprocess.Popen(command, env={**os.environ, "ROS_DOMAIN_ID": str(sandbox.domain_id)})
+        environment = {**os.environ, "ROS_DOMAIN_ID": str(sandbox.domain_id)}
+        stack = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
         try:
-            while not robot.active_at and stack.poll() is None:
+            next(line for line in stack.stderr or () if line.endswith("commander]: active\n"))  # the last to start
+            print(f"active after {time.monotonic() - began:.1f} s")
+            while not robot.heard_at and stack.poll() is None:
                 client.listen(0.1)
             for _ in range(drives):
                 robot.simulator.poses[0] = robot.scenario.start
@@ -72,7 +75,7 @@ def main(drives: int) -> None:
             stack.terminate()
             stack.wait()
     median, slow = 1000 * np.quantile(robot.delays, (0.5, 0.99))
-    print(f"active after {robot.active_at - began:.1f} s")
+    print(f"found by another process after {robot.heard_at - began:.1f} s")
     print(f"frame to cmd_vel, {len(robot.delays)} times: median {median:.1f} ms, 99th percentile {slow:.1f} ms")
 
 

@@ -2,6 +2,7 @@
 
 from snapnav_commander.commander import Commander, Decision, Observation
 from snapnav_common.command import Cause, Command
+from snapnav_common.freshness import Trouble
 from snapnav_common.model import ModelError
 from snapnav_common.report import CONTROLLER_TIMEOUT, Report, ending_by
 
@@ -12,7 +13,7 @@ class Mission:
     def __init__(self, commander: Commander, time: float) -> None:
         self.commander, self.decision = commander, Decision(Command.STOP, commander.next_snapshot, 0.0)
         self.report: Report | None = None
-        self._began = self._sound_at = self._stepped_at = time
+        self._began, self._trouble = time, Trouble(time)
         self._has_seen = False
 
     def step(self, observation: Observation, camera_problem: str) -> Decision:
@@ -29,16 +30,15 @@ class Mission:
         if ending := ending_by(self.report, time, self._began + patience):
             return self.end(*ending)
 
-        if not camera_problem and self._has_seen:
-            # Trouble is forgiven only as fast as time passes, so that a camera that mostly fails still ends the goal.
-            self._sound_at = min(time, self._sound_at + 2 * (time - self._stepped_at))
+        sound = not camera_problem and self._has_seen
+        troubled_s = self._trouble.seconds(time, sound)
+        if sound:
             unanswered = "no controller has answered yet" if time - self._began > CONTROLLER_TIMEOUT else ""
             self.decision = self.decision._replace(message=self.report.message if self.report else unanswered)
-        elif time - self._sound_at > patience:
+        elif troubled_s > patience:
             return self.end(Cause.SENSOR, camera_problem)
         else:
             self.decision = self.decision._replace(command=Command.STOP, on_the_spot=False, message=camera_problem)
-        self._stepped_at = time
         return self.decision
 
     def end(self, cause: Cause, message: str) -> Decision:

@@ -49,6 +49,20 @@ class Timekeeper:
         return self.now
 
 
+class Trouble:
+    """How long a sensor has let a goal down. That is forgiven only as fast as time passes, so that a sensor that mostly
+    fails still ends the goal."""
+
+    def __init__(self, time: float) -> None:
+        self._sound_at = self._noted_at = time
+
+    def seconds(self, time: float, sound: bool) -> float:
+        if sound:
+            self._sound_at = min(time, self._sound_at + 2 * (time - self._noted_at))
+        self._noted_at = time
+        return time - self._sound_at
+
+
 class Input:
     """A stream of stamped messages. `offset` turns its stamps into the keeper's time, by the quickest delivery yet."""
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 from snapnav_common.camera import Camera, Depth, Lidar
 from snapnav_common.command import Aim, Command
 from snapnav_common.guard import Guard, Hold, Verdict
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import CONTROL_PERIOD, MAX_TURN_RATE, STILL, Pose, Velocity
+from snapnav_common.points import Points
 
 
 class Observation(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_common.guard import Hold, Verdict
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import CONTROL_PERIOD, Pose
+from snapnav_common.points import Points
 from snapnav_controller.driver import Glance, Helm, Observation
 
 _NOWHERE: Points = np.empty(0, np.complex128)

@@ -13,6 +13,7 @@ import numpy as np
 
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CONTROL_PERIOD, MAX_TURN_RATE, Pose
+from snapnav_common.points import as_pairs, as_points
 from snapnav_sim.changes import Optics, another_day
 from snapnav_sim.dynamics import clearance
 from snapnav_sim.floor_plan import FloorPlan, draw_floor_plan, draw_hallway
@@ -23,7 +24,7 @@ from snapnav_sim.occupancy import Occupancy, read_map
 from snapnav_sim.offices import draw_offices
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.walker import Walker
-from snapnav_sim.world import PATH_SPACING, Course, Split, World, as_pairs, as_points
+from snapnav_sim.world import PATH_SPACING, Course, Split, World
 
 GOAL_RADIUS = 0.5
 _LEFT_FREE, _ELBOW_ROOM, _TRIES = 0.7, 0.15, 50

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_common.motion import RADIUS
+from snapnav_common.points import as_points
 from snapnav_sim.dynamics import clearance
 from snapnav_sim.kernel import pack_boxes
 from snapnav_sim.simulator import Simulator
-from snapnav_sim.world import PATH_SPACING, Box, Course, World, as_points
+from snapnav_sim.world import PATH_SPACING, Box, Course, World
 
 _DEPTH, _SHOULDERS = 0.25, 0.42
 _NOTICES, _KEEPS, _SQUEEZE = 2.5, 0.2, 0.04

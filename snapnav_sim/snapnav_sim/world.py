@@ -17,17 +17,9 @@ from numpy.typing import NDArray
 
 from snapnav_common.command import Command
 from snapnav_common.motion import MAX_SPEED, MAX_TURN_RATE, Pose
+from snapnav_common.points import as_pairs, as_points
 
 PATH_SPACING = 0.05
-
-
-def as_pairs(points: NDArray[np.complexfloating]) -> NDArray[np.float64]:
-    """(n,) of x + iy to (n, 2)."""
-    return np.column_stack((points.real, points.imag))
-
-
-def as_points(pairs: NDArray[np.float64]) -> NDArray[np.complex128]:
-    return np.asarray(pairs[:, 0] + 1j * pairs[:, 1], np.complex128)
 
 
 class Split(Enum):

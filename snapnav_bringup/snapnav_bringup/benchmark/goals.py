@@ -13,12 +13,13 @@ from matplotlib.patches import Circle
 from snapnav_bringup.benchmark.bench import spread, summarise
 from snapnav_bringup.ros.goal_drive import Drive, drive, fly
 from snapnav_common.motion import HEIGHT
+from snapnav_common.points import as_pairs
 from snapnav_planner.grids.agents import model_named
 from snapnav_planner.navigation.navigator import PLANNING
 from snapnav_sim.engines import engine_named
 from snapnav_sim.obstacle_field import obstacle_field
 from snapnav_sim.suites import GOAL_RADIUS, Scenario, suite_named
-from snapnav_sim.world import Split, as_pairs
+from snapnav_sim.world import Split
 
 
 class GoalSetup(NamedTuple):

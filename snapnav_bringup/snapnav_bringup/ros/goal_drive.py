@@ -12,8 +12,8 @@ from rclpy.node import Node
 from snapnav_bringup.benchmark.outcome import Outcome, Result, judge, judge_stop
 from snapnav_bringup.ros.lockstep import Lockstep, claim_of
 from snapnav_bringup.ros.sandbox import Sandbox
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import CONTROL_PERIOD, STILL
+from snapnav_common.points import Points
 from snapnav_common.ros.conversions import to_goal
 from snapnav_controller.ros.node import ControllerNode
 from snapnav_msgs.action import GoTo

@@ -1,10 +1,10 @@
-"""The robot's outline. Points on the floor are complex numbers, x + iy, so that turning them is a product."""
+"""The robot's outline."""
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
-Points = NDArray[np.complexfloating]
+from snapnav_common.points import Points
 
 _LONGEST_REACH = 1.0
 _OUTLINE_SPACING = 0.02

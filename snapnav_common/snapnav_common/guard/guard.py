@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_common.camera import Camera, Depth, Lidar
-from snapnav_common.guard.footprint import Footprint, Points
+from snapnav_common.guard.footprint import Footprint
 from snapnav_common.guard.settings import GuardSettings
 from snapnav_common.guard.sight import Sight
 from snapnav_common.guard.surroundings import CELL, Surroundings
 from snapnav_common.motion import CONTROL_PERIOD, INPUT_TIMEOUT, STILL, Pose, Velocity
+from snapnav_common.points import Points
 
 _SPEED_SHARES = (1.0, 0.66, 0.33)
 _UNSEEN_MARGIN, _LATTICE_SPACING, _LONGEST_SWEEP = 0.025, 0.015, 1.5

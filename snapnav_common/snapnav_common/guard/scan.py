@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from snapnav_common.camera import Camera, Depth
 from snapnav_common.guard.floor import classify
-from snapnav_common.guard.footprint import Points
 from snapnav_common.guard.settings import GuardSettings
+from snapnav_common.points import Points
 
 OBSTACLE_RANGE = 4.0
 FREE_RANGE = 2.0

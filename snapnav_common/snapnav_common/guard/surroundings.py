@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from snapnav_common.guard.footprint import Points
 from snapnav_common.guard.lidar import Sweep
 from snapnav_common.guard.scan import FREE_RANGE, OBSTACLE_RANGE, Scan
 from snapnav_common.motion import CONTROL_PERIOD, Pose
+from snapnav_common.points import Points
 
 CELL = 0.0125
 FREE_FOR_S = 20.0

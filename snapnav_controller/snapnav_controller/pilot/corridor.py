@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snapnav_common.guard.footprint import Points
 from snapnav_common.guard.surroundings import one_per_square
+from snapnav_common.points import Points
 
 _ANGLES = np.radians(np.arange(-48, 48.1, 1.5))
 _TURNS = np.exp(-1j * _ANGLES)[:, None]

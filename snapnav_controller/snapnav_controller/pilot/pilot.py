@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from snapnav_common.command import TURN_WINDOW, Command
 from snapnav_common.guard import Guard, Hold, Verdict
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import STILL, Pose
+from snapnav_common.points import Points
 from snapnav_controller.driver import Helm, Observation
 from snapnav_controller.holdup import Holdup
 from snapnav_controller.pilot.corridor import find_walls

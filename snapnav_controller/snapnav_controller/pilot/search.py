@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from snapnav_common.guard.footprint import Points
+from snapnav_common.points import Points
 
 _CELL, _FINER, _SECTORS = 0.1, 2, 120
 _BEHIND, _AHEAD, _ASIDE = 12, 30, 24

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_common.guard import Guard, Verdict
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import Pose
+from snapnav_common.points import Points
 from snapnav_controller.driver import Helm, Observation
 from snapnav_controller.holdup import Holdup
 from snapnav_controller.pilot.search import CELLS

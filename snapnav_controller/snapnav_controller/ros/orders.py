@@ -9,8 +9,8 @@ import numpy as np
 from snapnav_common.command import Aim, Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import Input
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import Pose
+from snapnav_common.points import Points
 from snapnav_common.ros.conversions import seconds, to_aim
 from snapnav_common.ros.node import ManagedNode
 from snapnav_controller.watchdog import Watchdog

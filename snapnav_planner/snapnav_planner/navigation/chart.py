@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
-from snapnav_common.guard.footprint import Points
 from snapnav_common.guard.lidar import Sweep
 from snapnav_common.guard.scan import Scan
 from snapnav_common.guard.surroundings import square_keys
 from snapnav_common.motion import Pose
+from snapnav_common.points import Points, as_pairs
 from snapnav_planner.grid import BLOCKED, FREE, UNSEEN, Cell, Known
 
 MARGIN = 20.0
@@ -107,15 +107,15 @@ class Chart:
         np.add.at(means, square, scan.obstacles / np.bincount(square)[square])
         new = np.zeros(len(first), _POINT)
         new["at"], new["height"], new["tall"] = sensor.place(means), scan.heights[first], scan.tall[first]
-        self._points["again"][near] += tree_of(means).query(pairs(local))[0] < _SPACING
+        self._points["again"][near] += tree_of(means).query(as_pairs(local))[0] < _SPACING
         # What was measured from afar is not sure enough to stand beside a point that is there already.
-        new = new[tree_of(old["at"][~gone]).query(pairs(new["at"]))[0] > _SPACING + 0.01 * np.abs(means)]
+        new = new[tree_of(old["at"][~gone]).query(as_pairs(new["at"]))[0] > _SPACING + 0.01 * np.abs(means)]
         changed = np.concatenate((new["at"], old["at"][gone]))
         if len(changed):
             self._points = np.concatenate((np.delete(self._points, near[gone]), new))
             self._weigh(changed)
         outline = (sensor.place(np.append(scan.rays * scan.free, 0)) - self.origin) / self.resolution
-        cv2.fillPoly(self._seen, [np.rint(16 * pairs(outline)).astype(np.int32)], (1,), shift=4)
+        cv2.fillPoly(self._seen, [np.rint(16 * as_pairs(outline)).astype(np.int32)], (1,), shift=4)
 
     def shun(self, place: complex) -> None:
         """The robot could not get through here, though the chart shows room."""
@@ -133,7 +133,7 @@ class Chart:
         border = math.ceil(felt / fine)
         clear = np.ones([_FINER * size + 2 * border for size in self.weights[window].shape], np.uint8)
         corner = self.place((window[0].start, window[1].start)) - (border + 1) * fine * (1 + 1j)
-        at = np.rint(pairs(self.obstacles(middle, 1.5 * (reach + 2 * felt)) - corner) / fine).astype(np.intp)
+        at = np.rint(as_pairs(self.obstacles(middle, 1.5 * (reach + 2 * felt)) - corner) / fine).astype(np.intp)
         columns, rows = at[((at >= 0) & (at < clear.shape[::-1])).all(axis=1)].T
         clear[rows, columns] = 0
         distances = cv2.dilate(cv2.distanceTransform(clear, cv2.DIST_L2, cv2.DIST_MASK_5), np.ones((_FINER,) * 2))
@@ -142,9 +142,5 @@ class Chart:
         self.weights[window] = np.maximum(weights, self._shunned[window] * (weights > 0))
 
 
-def pairs(points: Points) -> NDArray[np.float64]:
-    return np.column_stack((points.real, points.imag))
-
-
 def tree_of(points: Points) -> cKDTree:
-    return cKDTree(pairs(points), balanced_tree=False, compact_nodes=False)
+    return cKDTree(as_pairs(points), balanced_tree=False, compact_nodes=False)

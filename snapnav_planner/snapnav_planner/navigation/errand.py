@@ -1,6 +1,7 @@
 """One goal from start to end: the navigator's steps, held to what the sensors and the controller allow."""
 
 from snapnav_common.command import Cause
+from snapnav_common.freshness import Trouble
 from snapnav_common.model import Model
 from snapnav_common.motion import Pose
 from snapnav_common.report import CONTROLLER_TIMEOUT, Report, ending_by
@@ -20,7 +21,7 @@ class Errand:
         self.navigator: Navigator | None = None
         self.report: Report | None = None
         self.step = Step()
-        self.began = self._sound_at = self._watched_at = time
+        self.began, self._trouble = time, Trouble(time)
 
     def advance(self, time: float, surveyor: Surveyor, odometry: Pose) -> None:
         """After each reading that the surveyor has taken in."""
@@ -39,11 +40,8 @@ class Errand:
         # A goal is stopped through the controller, so it must not lie in wait for one.
         if ending := ending_by(self.report, time, self.began + CONTROLLER_TIMEOUT):
             return Step(message=ending[1], ended=ending[0])
-        if not problem:
-            # Trouble is forgiven only as fast as time passes, so that a sensor that mostly fails still ends the goal.
-            self._sound_at = min(time, self._sound_at + 2 * (time - self._watched_at))
-        self._watched_at = time
+        troubled_s = self._trouble.seconds(time, not problem)
         if problem:
             self.step = Step()
-            return Step(message=problem, ended=Cause.SENSOR if time - self._sound_at > self.settings.patience else None)
+            return Step(message=problem, ended=Cause.SENSOR if troubled_s > self.settings.patience else None)
         return self.step._replace(message=self.step.message or (self.report.message if self.report else ""))

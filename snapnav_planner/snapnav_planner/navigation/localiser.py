@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import Pose
-from snapnav_planner.navigation.chart import pairs, tree_of
+from snapnav_common.points import Points, as_pairs
+from snapnav_planner.navigation.chart import tree_of
 
 _SCALE_ERRORS = (0.03, 0.05)
 """How far the odometry's distances and turns may be off throughout, as shares."""
@@ -46,7 +46,7 @@ class Localiser:
         """Pull points that were `seen`, relative to the robot, onto the lines through the `charted` ones."""
         if min(len(seen), len(charted)) < 2 * _NEIGHBOURS:
             return
-        distances, which = tree_of(charted).query(pairs(self.pose.place(seen)), _NEIGHBOURS)
+        distances, which = tree_of(charted).query(as_pairs(self.pose.place(seen)), _NEIGHBOURS)
         groups = charted[which]
         middles = groups.mean(axis=1)
         spread = groups - middles[:, None]
@@ -60,7 +60,7 @@ class Localiser:
         for _ in range(_ROUNDS):
             placed = self.pose.place(seen)
             misses, jacobian = ((placed - middles) / normals).real, np.zeros((len(seen), 5))
-            jacobian[:, :2], jacobian[:, 2] = pairs(normals), (1j * (placed - self.pose.point) / normals).real
+            jacobian[:, :2], jacobian[:, 2] = as_pairs(normals), (1j * (placed - self.pose.point) / normals).real
             weighted = jacobian.T * (share / (errors**2 + misses**2))  # Cauchy's weights, which discount a passer-by
             covariance = np.linalg.solve(np.eye(5) + self._covariance @ weighted @ jacobian, self._covariance)
             self._state = prior - covariance @ weighted @ (misses - jacobian @ (self._state - prior))

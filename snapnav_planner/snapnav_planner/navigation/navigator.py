@@ -7,12 +7,12 @@ import numpy as np
 
 from snapnav_common.command import Cause
 from snapnav_common.errors import SnapNavError
-from snapnav_common.guard.footprint import Points
 from snapnav_common.model import Model, ModelError
 from snapnav_common.motion import Pose
+from snapnav_common.points import Points, as_pairs
 from snapnav_common.settings import Settings, live
 from snapnav_planner.grid import Cell
-from snapnav_planner.navigation.chart import Chart, pairs, tree_of
+from snapnav_planner.navigation.chart import Chart, tree_of
 from snapnav_planner.navigation.wayfinder import Search, Wayfinder
 from snapnav_planner.network import PlannerContract
 
@@ -185,6 +185,6 @@ def _eased(path: Points, position: complex, chart: Chart) -> Points:
     tree = tree_of(obstacles)
     for stride in np.geomspace(0.06, 0.01, 10):
         path[1:-1] += (path[:-2] + path[2:] - 2 * path[1:-1]) / 4
-        distances, which = tree.query(pairs(path[1:-1]))
+        distances, which = tree.query(as_pairs(path[1:-1]))
         path[1:-1] += (path[1:-1] - obstacles[which]) / distances.clip(1e-3) * (wanted - distances).clip(0, stride)
     return path

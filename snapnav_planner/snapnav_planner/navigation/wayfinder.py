@@ -5,8 +5,8 @@ from enum import Enum
 import cv2
 import numpy as np
 
-from snapnav_common.guard.footprint import Points
 from snapnav_common.model import Model
+from snapnav_common.points import Points
 from snapnav_planner.astar import astar
 from snapnav_planner.dstar import DStarLite
 from snapnav_planner.grid import BLOCKED, Cell, Graph, inside

@@ -9,8 +9,8 @@ from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
 from std_msgs.msg import Header
 
-from snapnav_common.guard.footprint import Points
 from snapnav_common.motion import Pose
+from snapnav_common.points import Points
 from snapnav_common.ros.conversions import from_pose
 from snapnav_planner.grid import Cell
 from snapnav_planner.navigation.chart import Chart
