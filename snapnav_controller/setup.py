@@ -16,5 +16,10 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"]},
-    entry_points={"console_scripts": ["controller = snapnav_controller.ros.node:main"]},
+    entry_points={
+        "console_scripts": [
+            "controller = snapnav_controller.ros.node:main",
+            "depth = snapnav_controller.ros.depth:main",
+        ]
+    },
 )

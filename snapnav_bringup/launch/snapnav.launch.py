@@ -1,4 +1,4 @@
-"""The commander and the controller; the planner if asked for; and the adapter of a robot's safety sensors, if any."""
+"""The commander and the controller; the planner and a depth estimator if asked for; a robot's hazard adapter."""
 
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
 from snapnav_bringup.robots import COLOUR, DEPTH, DEPTH_INFO, ROBOTS
 
@@ -54,6 +55,10 @@ def nodes(context: LaunchContext) -> list[Node]:
         node(package, executable, parameters=[*files, overrides], remappings=remappings)
         for package, executable in executables
     ]
+    if text("depth_model"):
+        model = {"model": ParameterValue(text("depth_model"), value_type=str)}  # or launch would read it as YAML
+        parameters = [*files, overrides, model]
+        started.append(node("snapnav_controller", "depth", parameters=parameters, remappings=remappings))
     return [*started, node("snapnav_bringup", robot.adapter)] if robot.adapter else started
 
 
@@ -66,6 +71,7 @@ def generate_launch_description() -> LaunchDescription:
         ("autostart", "true", "Configure and activate the nodes. Turn it off to use a lifecycle manager.", None),
         ("use_composition", "false", "Run the commander and the controller in one process.", None),
         ("planner", "false", "Also run the planner, which drives to a position.", None),
+        ("depth_model", "", "With no depth camera: the model that estimates depth from colour.", None),
         ("image_transport", "", "Of both cameras. Empty means the profile's.", ["", "raw", "compressed"]),
         *((name, "", f"{about} Empty means the profile's.", None) for name, (_, about) in TOPICS.items()),
     )

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
+from snapnav_common.hub import fetch
 from snapnav_common.model import ModelError
 
 DEFAULT_BACKBONE = "timm/resnet18.a1_in1k"
@@ -16,7 +17,8 @@ _NORMS = {"conv1": "bn1", "conv2": "bn2", "0": "1"}
 
 def load_backbone(name: str, folder: Path | None = None) -> dict[str, NDArray[np.float32]]:
     """The convolutions up to layer3, each with its batch norm folded in, named as the commander's graph names them."""
-    path = folder / _FILE if folder else _fetch(name)
+    advice = "It is the image encoder: connect once, or put that file in a folder named in SNAPNAV_BACKBONE_DIR"
+    path = folder / _FILE if folder else fetch(name, _FILE, advice)
     try:
         tensors = load_file(path)
         folded = {}
@@ -31,18 +33,3 @@ def load_backbone(name: str, folder: Path | None = None) -> dict[str, NDArray[np
     except (OSError, SafetensorError, KeyError) as error:
         raise ModelError(f"{path} does not hold the weights of {name}: {error}") from None
     return folded
-
-
-def _fetch(name: str) -> Path:
-    """The hub's cached copy, which is only downloaded when there is none: a robot is often off line."""
-    import huggingface_hub
-
-    if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, _FILE), str):
-        return Path(cached)
-    try:
-        return Path(huggingface_hub.hf_hub_download(name, _FILE))
-    except Exception as error:  # the hub's errors and its HTTP client's have no common base
-        raise ModelError(
-            f"cannot download the image encoder {name} from huggingface.co ({type(error).__name__}). Connect once, or "
-            f"put its {_FILE} in a folder and name that in SNAPNAV_BACKBONE_DIR"
-        ) from None

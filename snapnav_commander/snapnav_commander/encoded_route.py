@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from snapnav_commander.matcher import Floats, Matcher
+from snapnav_commander.matcher import Encoder, Floats
 from snapnav_common.camera import Camera
 from snapnav_common.errors import SnapNavError
 from snapnav_common.model import ModelError
@@ -24,7 +24,7 @@ class EncodedRoute:
 
 
 def encode_route(
-    matcher: Matcher, route: Route, camera: Camera | None = None, resume_from: int | None = None
+    encoder: Encoder, route: Route, camera: Camera | None = None, resume_from: int | None = None
 ) -> EncodedRoute:
     """Run once per goal, and on another thread than `Commander.step` if need be.
 
@@ -40,9 +40,9 @@ def encode_route(
     try:
         spans = [1.0] * (len(pictures) + 1)
         if camera:
-            spans = [matcher.span(lens or camera) for lens in (*(camera_of(*picture) for picture in pictures), camera)]
+            spans = [encoder.span(lens or camera) for lens in (*(camera_of(*picture) for picture in pictures), camera)]
         features = [
-            matcher.encode(decode_picture(*picture, LONGEST_SIDE), min(spans) / span)
+            encoder.encode(decode_picture(*picture, LONGEST_SIDE), min(spans) / span)
             for picture, span in zip(pictures, spans, strict=False)
         ]
     except ModelError:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -69,11 +69,12 @@ def fit(picture: Colour, width: int, height: int, share: float = 1.0) -> Colour:
     return np.asarray(cv2.resize(middle, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-class Matcher:
-    """Holds no state of its own, so one thread may encode a new route while another compares."""
+class Encoder:
+    """What a route's pictures need of a commander's network. It holds no state, so one thread may encode a new route
+    while another drives."""
 
-    def __init__(self, model: Model[CommanderContract]) -> None:
-        self._model = model
+    def __init__(self, model: Model[Any]) -> None:
+        self.model = model
         if len(model.shape("image")) != 3:
             raise ModelError(f"the input 'image' of {model.path} must be (height, width, 3)")
         self._height, self._width, _ = model.shape("image")
@@ -87,8 +88,13 @@ class Matcher:
         return min(camera.width / camera.fx, camera.height / camera.fy * self._width / self._height)
 
     def blank_state(self) -> Floats:
-        return np.zeros(self._model.shape("state"), np.float32)
+        return np.zeros(self.model.shape("state"), np.float32)
 
+    def encode(self, picture: Colour, share: float = 1.0) -> Floats:
+        raise NotImplementedError
+
+
+class Matcher(Encoder):
     def encode(self, picture: Colour, share: float = 1.0) -> Floats:
         return self._run(picture, self._no_snapshots, self.blank_state(), share)[0]
 
@@ -96,6 +102,6 @@ class Matcher:
         return Comparison(*self._run(picture, snapshots, state, share)[1:])
 
     def _run(self, picture: Colour, snapshots: Floats, state: Floats, share: float) -> list[Floats]:
-        return self._model.run(
+        return self.model.run(
             OUTPUTS, image=fit(picture, self._width, self._height, share), snapshots=snapshots, state=state
         )

@@ -1,6 +1,7 @@
 """One goal from start to end: the commander's decisions, held to what the camera and the controller allow."""
 
-from snapnav_commander.commander import Commander, Decision, Observation
+from snapnav_commander.commander import Decision, Observation
+from snapnav_commander.commanders import AnyCommander
 from snapnav_common.command import Cause, Command
 from snapnav_common.freshness import Trouble
 from snapnav_common.model import ModelError
@@ -10,7 +11,7 @@ from snapnav_common.report import CONTROLLER_TIMEOUT, Report, ending_by
 class Mission:
     """`decision` is what to tell the controller and the client."""
 
-    def __init__(self, commander: Commander, time: float) -> None:
+    def __init__(self, commander: AnyCommander, time: float) -> None:
         self.commander, self.decision = commander, Decision(Command.STOP, commander.next_snapshot, 0.0)
         self.report: Report | None = None
         self._began, self._trouble = time, Trouble(time)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from snapnav_commander.commander import Commander, Observation
+from snapnav_commander.commander import Observation
+from snapnav_commander.commanders import AnyCommander
 from snapnav_common.camera import Colour
 from snapnav_common.command import Command
 from snapnav_common.motion import CONTROL_PERIOD
@@ -17,7 +18,7 @@ class Event(NamedTuple):
     frame: int
 
 
-def replay(commander: Commander, frames: Iterable[Colour]) -> Iterator[Event]:
+def replay(commander: AnyCommander, frames: Iterable[Colour]) -> Iterator[Event]:
     """Show the frames one by one, as a camera would, until the stop is recognised."""
     commander.reset()
     for index, frame in enumerate(frames):

@@ -47,6 +47,11 @@ class Camera:
         focal = width / 2 / math.tan(math.radians(horizontal_fov_deg) / 2)
         return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
 
+    @property
+    def fov_deg(self) -> float:
+        """Horizontal."""
+        return math.degrees(2 * math.atan(self.width / 2 / self.fx))
+
     def resized(self, width: int, height: int) -> "Camera":
         """The same lens behind a picture of another size."""
         x, y = width / self.width, height / self.height

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 import onnx
@@ -34,6 +34,8 @@ class Contract(BaseModel):
     kind: str
     version: int = FORMAT_VERSION
     training_command: str = ""
+    curve: dict[str, list[float]] = {}
+    """Figures of its training, each with an entry for each of its `minutes`."""
 
 
 class ModelError(SnapNavError):
@@ -47,7 +49,8 @@ Tensors = Mapping[str, NDArray[Any]]
 class Model(Generic[ContractT]):
     """A loaded model. `run` may be called from several threads.
 
-    `borrowed` supplies the tensors that the file names but leaves out, such as a third party's backbone.
+    `borrowed` supplies the tensors that the file names but leaves out, such as a third party's backbone. A file
+    with no contract is refused, unless one is `assumed`.
     """
 
     def __init__(
@@ -57,15 +60,10 @@ class Model(Generic[ContractT]):
         device: Device = Device.AUTO,
         threads: int = 1,
         borrowed: Callable[[ContractT], Tensors] = lambda _: {},
+        assumed: ContractT | None = None,
     ) -> None:
-        self.path = path
-        try:
-            graph = onnx.load_model_from_string(path.read_bytes())
-        except OSError as error:
-            raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
-        except DecodeError:
-            raise ModelError(f"{path} is not an ONNX file") from None
-        self.contract = _read_contract(path, graph, contract_type)
+        self.path, graph = path, _read_graph(path)
+        self.contract = assumed if assumed and not _metadata(graph) else _read_contract(path, graph, contract_type)
         missing = [tensor for tensor in graph.graph.initializer if tensor.data_location == onnx.TensorProto.EXTERNAL]
         tensors = borrowed(self.contract) if missing else {}
         for tensor in missing:
@@ -85,12 +83,23 @@ class Model(Generic[ContractT]):
         if device is Device.CUDA and self.device is Device.CPU:
             raise ModelError("device is cuda, but CUDA did not start: check the NVIDIA driver, CUDA and cuDNN")
 
+    @property
+    def inputs(self) -> dict[str, tuple[int | None, ...]]:
+        """Each one's shape, with None where a size is left open."""
+        return {
+            tensor.name: tuple(size if isinstance(size, int) else None for size in tensor.shape)
+            for tensor in self._session.get_inputs()
+        }
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(tensor.name for tensor in self._session.get_outputs())
+
     def shape(self, name: str) -> tuple[int, ...]:
         """The fixed shape of an input."""
-        for tensor in self._session.get_inputs():
-            if tensor.name == name and all(isinstance(size, int) for size in tensor.shape):
-                return tuple(tensor.shape)
-        raise ModelError(f"{self.path} has no input {name!r} of a fixed shape")
+        if None in (shape := self.inputs.get(name, (None,))):
+            raise ModelError(f"{self.path} has no input {name!r} of a fixed shape")
+        return cast(tuple[int, ...], shape)
 
     def run(self, outputs: tuple[str, ...], **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         try:
@@ -112,9 +121,29 @@ def choose_providers(device: Device) -> list[str]:
     return [_CPU]
 
 
+def kind_of(path: Path) -> str:
+    """What a model file says that it is; empty if it does not."""
+    try:
+        return Contract.model_validate_json(_metadata(_read_graph(path)) or "").kind
+    except ValidationError:
+        return ""
+
+
+def _read_graph(path: Path) -> onnx.ModelProto:
+    try:
+        return onnx.load_model_from_string(path.read_bytes())
+    except OSError as error:
+        raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
+    except DecodeError:
+        raise ModelError(f"{path} is not an ONNX file") from None
+
+
+def _metadata(graph: onnx.ModelProto) -> str | None:
+    return {entry.key: entry.value for entry in graph.metadata_props}.get(METADATA_KEY)
+
+
 def _read_contract(path: Path, graph: onnx.ModelProto, contract_type: type[ContractT]) -> ContractT:
-    text = {entry.key: entry.value for entry in graph.metadata_props}.get(METADATA_KEY)
-    if text is None:
+    if (text := _metadata(graph)) is None:
         raise ModelError(f"{path} is not a SnapNav model: its metadata has no {METADATA_KEY!r} entry")
     kind = contract_type.model_fields["kind"].default
     try:

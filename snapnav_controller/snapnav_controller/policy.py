@@ -1,6 +1,7 @@
 """The recurrent Q-network at run time: what it wants to do, before the guard has its say."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +38,8 @@ def nearness(depth: Depth) -> NDArray[np.float32]:
 
 
 class Policy:
-    def __init__(self, model: Model[ControllerContract]) -> None:
-        self._model = model
+    def __init__(self, model: Model[Any]) -> None:
+        self._model: Model[ControllerContract] = model
         if len(model.shape("depth")) != 3:
             raise ModelError(f"the input 'depth' of {model.path} must be (frames, height, width)")
         self._stacked, height, width = model.shape("depth")
@@ -58,11 +59,14 @@ class Policy:
         values, self._state = self._model.run(
             OUTPUTS,
             depth=np.stack(self._frames),
-            command=np.eye(len(Command), dtype=np.float32)[command],
             velocity=np.array(velocity, np.float32),
             state=self._state,
+            **self._told(command),
         )
         actions = self._model.contract.actions
         if values.size != len(actions):
             raise ModelError(f"{self._model.path} gives {values.size} values for {len(actions)} actions")
         return actions[int(values.argmax())]
+
+    def _told(self, command: Command) -> dict[str, NDArray[Any]]:
+        return {"command": np.eye(len(Command), dtype=np.float32)[command]}

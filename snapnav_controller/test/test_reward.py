@@ -15,7 +15,9 @@ def rollout(robots=1, steps=4, **fields):
     yes = torch.ones(robots, steps, dtype=torch.bool)
     parts = (torch.rand(robots, steps, *shape) for shape in ((3, 64, 64), (4,), (2,)))
     choice, reward = torch.rand(robots, steps, 2), torch.rand(robots, steps)
-    return Rollout(torch.zeros(robots, STATE), *parts, ~yes, yes, choice, reward, yes)._replace(**fields)
+    return Rollout(torch.zeros(robots, STATE), torch.empty(robots, 0), *parts, ~yes, yes, choice, reward, yes)._replace(
+        **fields
+    )
 
 
 @pytest.mark.parametrize("method", ["drqn", "rdpg", "ddpg"])

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from snapnav_common.model import Contract, Device, Model, ModelError
 from snapnav_planner.grid import BLOCKED, FREE, MOVES, Cell, Known, inside, moved
@@ -21,14 +20,10 @@ _SETTLED = 0.05
 
 
 class PlannerContract(Contract):
-    """One that `iterates` takes its own `values` as `state`, and is run until they settle.
-
-    `curve` holds figures from its training, each a list with one entry for each of its `minutes`.
-    """
+    """One that `iterates` takes its own `values` as `state`, and is run until they settle."""
 
     kind: Literal["planner"] = "planner"
     iterates: bool = False
-    curve: dict[str, list[float]] = Field(default_factory=dict)
 
 
 class Plan(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from snapnav_common.motion import CONTROL_PERIOD, MAX_SPEED, MAX_TURN_RATE, Pose
+from snapnav_common.motion import CONTROL_PERIOD, MAX_SPEED, MAX_TURN_RATE, Pose, Velocity
 from snapnav_sim.kernel import Floats
 from snapnav_sim.progress import Progress
 from snapnav_sim.simulator import Simulator
@@ -22,6 +22,12 @@ class Drive:
     poses: Floats
     odometry: Floats
     along: Floats
+
+
+def steer(bearing: float, speed: float) -> Velocity:
+    """Towards a point that lies `bearing` to the left."""
+    turn_rate = min(max(bearing / (2 * CONTROL_PERIOD), -MAX_TURN_RATE), MAX_TURN_RATE)
+    return Velocity(speed * max(0.35, 1 - 2 * abs(bearing)), turn_rate)
 
 
 def demonstrate(
@@ -46,7 +52,5 @@ def demonstrate(
             table = np.array(steps)
             return Drive(table[:, :3], table[:, 3:6], table[:, 6])
         error = _WANDER_MEMORY * error + math.sqrt(1 - _WANDER_MEMORY**2) * rng.normal(0, wander)
-        bearing = float(progress.bearings(simulator.poses)[0]) + error
-        turn_rate = min(max(bearing / (2 * CONTROL_PERIOD), -MAX_TURN_RATE), MAX_TURN_RATE)
-        simulator.step((speed * max(0.35, 1 - 2 * abs(bearing)), turn_rate))
+        simulator.step(steer(float(progress.bearings(simulator.poses)[0]) + error, speed))
         progress.update(simulator.poses)

@@ -16,9 +16,9 @@ from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED, MAX_TURN_RATE, PAPER_ACTIONS, Velocity
 from snapnav_sim.bystanders import Bystanders
 from snapnav_sim.engines import engine_named
-from snapnav_sim.progress import Progress
+from snapnav_sim.progress import CRASH_REWARD, REACH_REWARD, Progress
 from snapnav_sim.simulator import Mount
-from snapnav_sim.suites import suite_named
+from snapnav_sim.suites import Scenario, suite_named
 from snapnav_sim.textures import Textures
 from snapnav_sim.world import Corner, Split
 
@@ -33,7 +33,8 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
     on contact or at the goal, and is truncated at its step limit or when the robot leaves the course. `randomise`
     varies the camera's height and pitch and the timing of the commands, and puts people in the way. With the `engine`
     "gazebo", each environment is a Gazebo server, until `close`. To come within `margin` metres of anything counts as
-    contact.
+    contact. A robot that `must_stop` arrives by asking for no velocity at the goal; anywhere else that costs as much as
+    a crash, but it may go on. Each has `repeats` episodes in one of its `scenarios` before it gets the next.
     """
 
     def __init__(
@@ -47,6 +48,8 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         textures: Textures | None = None,
         randomise: bool = False,
         margin: float = 0.0,
+        must_stop: bool = False,
+        repeats: int = 1,
         threads: int = 1,
         engine: str = "fast",
     ) -> None:
@@ -57,7 +60,9 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         self._suites = [suite_named(name) for name in suites]
         self._actions = None if actions is None else np.array(actions)
         self._colour, self._randomise, self._margin = colour, randomise, margin
-        self._steps_left = np.zeros(num_envs, np.int64)
+        self._must_stop, self._repeats = must_stop, repeats
+        self.scenarios: dict[int, Scenario] = {}
+        self._steps_left, self._episodes = np.zeros((2, num_envs), np.int64)
         self._ended = np.ones(num_envs, np.bool_)
 
         fastest = np.array((MAX_SPEED, MAX_TURN_RATE), np.float32)
@@ -76,6 +81,7 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         super().reset(seed=seed, options=options)
+        self._episodes[:] = 0
         for robot in range(self.num_envs):
             self._begin(robot)
         self._ended[:] = False
@@ -86,7 +92,8 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
     ) -> tuple[Observations, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
         if self._actions is not None and not self.action_space.contains(actions):
             raise SnapNavError(f"actions must be {self.num_envs} whole numbers from 0 to {len(self._actions) - 1}")
-        self.simulator.step(actions if self._actions is None else self._actions[actions])
+        velocities = actions if self._actions is None else self._actions[actions]
+        self.simulator.step(velocities)
         self.progress.update(self.simulator.poses)
         self.bystanders.update(self.simulator, self.progress)
         self._steps_left -= 1
@@ -95,24 +102,26 @@ class SnapNavVectorEnv(VectorEnv[Observations, NDArray[Any], NDArray[Any]]):
         observations, contact = self._observe(), self.simulator.contact.copy()
         if self._margin:
             contact |= self.simulator.clearances() < self._margin
-        success = (observations["command"] == Command.STOP) & ~contact
+        rewards, success = self.progress.rewards(contact), (observations["command"] == Command.STOP) & ~contact
+        if self._must_stop:
+            stopped = ~np.reshape(velocities, (-1, 2)).any(axis=1) & ~self._ended
+            success = stopped & self.progress.at_goal() & ~contact
+            rewards = np.select((success, stopped | contact), (REACH_REWARD, CRASH_REWARD), self.progress.gain)
         terminated = contact | success
         truncated = ~terminated & ((self._steps_left <= 0) | self.progress.off_course())
         self._ended = terminated | truncated
-        return (
-            observations,
-            self.progress.rewards(contact),
-            terminated,
-            truncated,
-            {"success": success, "contact": contact},
-        )
+        return observations, rewards, terminated, truncated, {"success": success, "contact": contact}
 
     def close_extras(self, **_: Any) -> None:
         self.simulator.close()
 
     def _begin(self, robot: int) -> None:
         rng = self.np_random
-        scenario = self._suites[rng.integers(len(self._suites))](int(rng.integers(1 << 62)), Split.TRAIN)
+        if self._episodes[robot] % self._repeats == 0:
+            suite = self._suites[rng.integers(len(self._suites))]
+            self.scenarios[robot] = suite(int(rng.integers(1 << 62)), Split.TRAIN)
+        self._episodes[robot] += 1
+        scenario = self.scenarios[robot]
         camera, height = self.simulator.camera, CAMERA_HEIGHT
         if self._randomise and rng.random() < 0.45:
             height = rng.uniform(0.2, 0.6)

@@ -94,14 +94,24 @@ class Progress:
         aim = self._paths[
             self._robots, np.minimum(self._nearest + round(lookahead / PATH_SPACING), self._path_sizes - 1)
         ]
-        angles: Floats = np.arctan2(aim[:, 1] - poses[:, 1], aim[:, 0] - poses[:, 0]) - poses[:, 2]
-        return (angles + math.pi) % math.tau - math.pi
+        return _bearings(aim, poses)
 
     def _next_target(self) -> Floats:
         target: Floats = self._targets[
             self._robots, (self._targets[..., _ALONG] > self.along[:, None] + 1e-6).argmax(axis=1)
         ]
         return target
+
+
+def bearings_along(course: Course, poses: Floats, along: Floats) -> Floats:
+    """`Progress.bearings` for each step of one drive."""
+    ahead = np.rint((along + _LOOKAHEAD) / PATH_SPACING).astype(int)
+    return _bearings(course.path[np.minimum(ahead, len(course.path) - 1)], poses)
+
+
+def _bearings(aims: Floats, poses: Floats) -> Floats:
+    angles: Floats = np.arctan2(aims[:, 1] - poses[:, 1], aims[:, 0] - poses[:, 0]) - poses[:, 2]
+    return (angles + math.pi) % math.tau - math.pi
 
 
 @kernel

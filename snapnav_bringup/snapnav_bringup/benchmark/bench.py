@@ -64,6 +64,7 @@ def summarise(results: Sequence[Result]) -> dict[str, Any]:
         "mean_length_m": fmean(result.length for result in results),
         "mean_turns": fmean(result.turns for result in results),
         "mean_driven_m": fmean(result.driven for result in results),
+        "mean_images": fmean(result.images for result in results),
         "failures": [
             {"seed": result.seed, "outcome": result.outcome, "message": result.message}
             for result in results

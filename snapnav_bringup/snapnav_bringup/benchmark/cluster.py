@@ -23,7 +23,7 @@ _TASKS_PER_CORE, _MOST_PER_TASK = 4, 16
 
 def on_cluster(address: str, run: Callable[[Setup, int], Result], setup: Setup, seeds: range) -> Iterator[Result]:
     """Each seed's result, in order."""
-    _check_reachable(address)
+    check_reachable(address)
     with tempfile.TemporaryDirectory(prefix="snapnav-ray-") as folder:
         packed = _pack(setup, Path(folder))
         modules = [importlib.import_module(f"snapnav_{name}") for name in _PACKAGES]
@@ -40,7 +40,7 @@ def on_cluster(address: str, run: Callable[[Setup, int], Result], setup: Setup, 
             ray.shutdown()
 
 
-def _check_reachable(address: str) -> None:
+def check_reachable(address: str) -> None:
     """Ray itself would keep trying for minutes."""
     if address == "auto":
         return
@@ -70,6 +70,7 @@ def _pack(setup: Setup, folder: Path) -> Setup:
         setup,
         commander=model(setup.commander, "commander"),
         controller=model(setup.controller, "controller"),
+        depth=model(setup.depth, "depth"),
         textures=setup.textures and Path("textures"),
         map=setup.map and Path("map.yaml"),
     )

@@ -21,7 +21,8 @@ class Outcome(StrEnum):
 
 
 class Result(NamedTuple):
-    """`miss` is how far from the goal the robot ended, and `driven` how far it went, in metres."""
+    """`miss` is how far from the goal the robot ended, and `driven` how far it went, in metres. `images` is how many
+    pictures guided it."""
 
     seed: int
     outcome: Outcome
@@ -31,6 +32,7 @@ class Result(NamedTuple):
     driven: float
     miss: float
     message: str
+    images: int = 0
 
 
 class Moment(NamedTuple):

@@ -21,6 +21,7 @@ class Setup:
     `fov` (horizontal degrees) and `camera_height` give another camera than the Kinect. With `round_trips` the robot
     drives there and back so many times. With a `pace`, in simulated seconds per real one at most, it is driven through
     the ROS nodes in any `engine`. Without `angles`, a route says as little of its turns as one made from photos.
+    With a `depth` model, the controller sees its estimate in the depth camera's place.
     """
 
     suite: str = "paper"
@@ -36,6 +37,7 @@ class Setup:
     engine: str = "fast"
     pace: float | None = None
     angles: bool = True
+    depth: str = ""
 
     @property
     def through_ros(self) -> bool:
@@ -45,21 +47,19 @@ class Setup:
 
     def simulator(self) -> Simulator:
         return engine_named(self.engine)(
-            1, self._camera, Textures(self.textures), mount=self._mount, top_speed=self.speed
+            1, self.camera, Textures(self.textures), mount=self.mount, top_speed=self.speed
         )
 
     def settings(self) -> ControllerSettings:
-        return ControllerSettings(
-            camera_height=self._mount.height, camera_pitch=self._mount.pitch, max_speed=self.speed
-        )
+        return ControllerSettings(camera_height=self.mount.height, camera_pitch=self.mount.pitch, max_speed=self.speed)
 
     @property
-    def _camera(self) -> Camera:
+    def camera(self) -> Camera:
         return Camera.with_square_pixels(KINECT.width, KINECT.height, self.fov) if self.fov else KINECT
 
     @property
-    def _mount(self) -> Mount:
+    def mount(self) -> Mount:
         """The Turtlebot2's is level. Any other is pitched so that the floor shows from _FLOOR_FROM."""
         if self.fov is None and self.camera_height == CAMERA_HEIGHT:
             return Mount()
-        return Mount(self.camera_height, pitch_for_floor(self._camera, self.camera_height, _FLOOR_FROM))
+        return Mount(self.camera_height, pitch_for_floor(self.camera, self.camera_height, _FLOOR_FROM))

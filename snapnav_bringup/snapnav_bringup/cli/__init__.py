@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import typer
 
-from snapnav_bringup.cli import gazebo, grid, robot, routes, simulation, teaching, training
+from snapnav_bringup.cli import gazebo, grid, reproduction, robot, routes, simulation, teaching, training
 from snapnav_bringup.cli.output import fail
 from snapnav_common.errors import SnapNavError
 
@@ -32,13 +32,14 @@ app = typer.Typer(
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "In simulation": (simulation.demo, simulation.simulate, simulation.bench, simulation.speed, gazebo.export),
     "Routes": (teaching.teach, teaching.compose, teaching.retake, routes.check, routes.routes, routes.replay),
-    "On a robot": (robot.up, robot.doctor, robot.follow, robot.stop, robot.pause, robot.resume),
+    "On a robot": (robot.up, robot.depth, robot.doctor, robot.follow, robot.stop, robot.pause, robot.resume),
     "To a position": (robot.planner, robot.goto),
-    "Models": (training.train, gazebo.record),
+    "Models": (training.train, reproduction.reproduce, gazebo.record),
 }
+_NODES = (robot.up, robot.depth, robot.planner)
 for panel, commands in _PANELS.items():
     for command in commands:
-        passed_on = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command in (robot.up, robot.planner))
+        passed_on = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command in _NODES)
         passed_on["ignore_unknown_options"] |= command is robot.goto  # so that -2 is a number
         app.command(rich_help_panel=panel, context_settings=passed_on)(command)
 app.add_typer(grid.app, name="grid", rich_help_panel="To a position")

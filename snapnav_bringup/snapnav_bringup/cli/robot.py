@@ -49,6 +49,18 @@ def planner(context: typer.Context) -> None:
     spin(lambda: activate([PlannerNode()]), arguments)
 
 
+def depth(context: typer.Context, model: Annotated[str, typer.Argument(help="An ONNX file, or a hub name.")]) -> None:
+    """Publish depth that a model estimates from colour, in a depth camera's place. Takes --ros-args."""
+    arguments = _ros_arguments(context)
+    from rclpy.parameter import Parameter
+
+    from snapnav_bringup.ros.stack import activate
+    from snapnav_common.ros.spin import spin
+    from snapnav_controller.ros.depth import DepthNode
+
+    spin(lambda: activate([DepthNode(parameter_overrides=[Parameter("model", value=model)])]), arguments)
+
+
 def follow(
     route: Annotated[str, typer.Argument(help="A route's folder, or the name of one in the commander's routes_dir.")],
     resume_from: Annotated[

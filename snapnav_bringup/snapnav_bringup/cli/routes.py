@@ -84,9 +84,9 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run the commander over recorded frames, in order, and list where it recognises each snapshot."""
-    from snapnav_commander import matcher
-    from snapnav_commander.commander import Commander
+    from snapnav_commander.commanders import load_encoder, make_commander
     from snapnav_commander.encoded_route import encode_route
+    from snapnav_commander.matcher import DEFAULT_MODEL
     from snapnav_commander.recordings import open_recording
     from snapnav_commander.replay import replay as replay_frames
     from snapnav_common.camera import Camera
@@ -94,10 +94,10 @@ def replay(
 
     loaded = load_route(route)
     with open_recording(source, topic, "none", fov) as recording:
-        network = matcher.Matcher(matcher.load_model(commander or matcher.DEFAULT_MODEL))
+        network = load_encoder(commander or DEFAULT_MODEL)
         height, width, _ = recording.frames[0].shape
         camera = Camera.with_square_pixels(width, height, recording.fov_deg) if recording.fov_deg else None
-        guide = Commander(network, encode_route(network, loaded, camera, resume_from))
+        guide = make_commander(network, encode_route(network, loaded, camera, resume_from))
         stride, count = recording.stride(_REPLAY_RATE), len(recording.frames)
         frames = recording.frames[::stride]
         events = [

@@ -31,6 +31,7 @@ Angles = Annotated[bool, typer.Option(help="Keep each turn's angle, in the suite
 Animation = Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="Where to leave the animation.")]
 CommanderName = Annotated[str, typer.Option(help="default, oracle, or an ONNX file.")]
 ControllerName = Annotated[str, typer.Option(help="default, drqn, random, forward, or an ONNX file.")]
+DepthModel = Annotated[str, typer.Option(help="Drive on estimated depth: rendered, an ONNX file, or a hub name.")]
 TextureFolder = Annotated[Path | None, typer.Option(help="A folder of pictures, in place of the procedural textures.")]
 
 
@@ -95,6 +96,7 @@ def simulate(
     speed: Speed = MAX_SPEED,
     round_trips: RoundTrips = 0,
     angles: Angles = True,
+    depth: DepthModel = "",
     engine: Simulation = Engine.FAST,
     as_json: Json = False,
 ) -> None:
@@ -106,7 +108,7 @@ def simulate(
     foreign = snapshots is Snapshots.FOREIGN
     setup = Setup(
         suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine,
-        angles=angles,
+        angles=angles, depth=depth,
     )  # fmt: skip
     moments: list[Moment] = []
     with closing(Arena(setup)) as arena:
@@ -128,6 +130,7 @@ def bench(
     speed: Speed = MAX_SPEED,
     round_trips: RoundTrips = 0,
     angles: Angles = True,
+    depth: DepthModel = "",
     pictures: Annotated[
         Path | None, typer.Option("--failures", file_okay=False, help="A folder for a picture of each failed episode.")
     ] = None,
@@ -142,7 +145,7 @@ def bench(
     foreign = snapshots is Snapshots.FOREIGN
     setup = Setup(
         suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine,
-        angles=angles,
+        angles=angles, depth=depth,
     )  # fmt: skip
     results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures, ray)
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}

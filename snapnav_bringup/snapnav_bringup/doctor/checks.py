@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 from snapnav_bringup.doctor.mounting import Mounting, measure_mounting
 from snapnav_bringup.doctor.survey import Stream, Survey
-from snapnav_commander import matcher
+from snapnav_commander.commanders import load_encoder
+from snapnav_commander.matcher import DEFAULT_MODEL
 from snapnav_common.camera import KINECT_FOV_DEG
 from snapnav_common.errors import SnapNavError
 from snapnav_common.guard import GuardSettings
@@ -72,7 +73,7 @@ def _nodes(survey: Survey) -> Iterator[Finding]:
 def _model(name: str, file: str) -> Finding:
     try:
         if name == "commander":
-            matcher.Matcher(matcher.load_model(Path(file).expanduser() if file else matcher.DEFAULT_MODEL))
+            load_encoder(Path(file).expanduser() if file else DEFAULT_MODEL)
         else:
             load_driver(file)
     except SnapNavError as error:

@@ -10,9 +10,10 @@ from typing import Any
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from sensor_msgs.msg import CameraInfo
 
-from snapnav_commander.commander import Commander, CommanderSettings, Decision, Observation
+from snapnav_commander.commander import CommanderSettings, Decision, Observation
+from snapnav_commander.commanders import AnyEncoder, load_encoder, make_commander
 from snapnav_commander.encoded_route import EncodedRoute, encode_route
-from snapnav_commander.matcher import DEFAULT_MODEL, Matcher, load_model
+from snapnav_commander.matcher import DEFAULT_MODEL
 from snapnav_commander.mission import Mission
 from snapnav_commander.ros.goals import Goal, GoalServer
 from snapnav_common.camera import Camera, Colour
@@ -40,7 +41,7 @@ class CommanderNodeSettings(CommanderSettings, NodeSettings):
 class CommanderNode(ManagedNode[CommanderNodeSettings]):
     def __init__(self, **options: Any) -> None:
         super().__init__("commander", CommanderNodeSettings, **options)
-        self._matcher: Matcher | None = None
+        self._encoder: AnyEncoder | None = None
         self._current: tuple[Goal, Mission] | None = None
         self._fed_back: tuple[float, Any] = (-math.inf, None)
         self._commands = self.create_publisher(msg.Command, "command", 10)
@@ -48,9 +49,9 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
 
     def configure(self) -> None:
         settings = self.settings
-        model = load_model(Path(settings.model).expanduser() if settings.model else DEFAULT_MODEL, settings.device)
-        self._matcher = Matcher(model)
-        self.get_logger().info(f"running {model.path} on {model.device.value}")
+        path = Path(settings.model).expanduser() if settings.model else DEFAULT_MODEL
+        self._encoder = load_encoder(path, settings.device)
+        self.get_logger().info(f"running {path} on {self._encoder.model.device.value}")
         self._frame: Any = None
         self._camera: Camera | None = None
         self._undecodable = False
@@ -62,11 +63,11 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         self.listen(msg.ControllerStatus, "controller_status", self._on_status, 10)
 
     def release(self) -> None:
-        self._matcher = self._frame = None
+        self._encoder = self._frame = None
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        assert self._matcher is not None
-        self._goals.prepare = partial(self._prepare, self._matcher)
+        assert self._encoder is not None
+        self._goals.prepare = partial(self._prepare, self._encoder)
         return super().on_activate(state)
 
     def retune(self, settings: CommanderNodeSettings) -> None:
@@ -94,18 +95,18 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             goal.handle.publish_feedback(FollowGuidance.Feedback(status="preparing the route"))
         self._step()
 
-    def _prepare(self, matcher: Matcher, request: FollowGuidance.Goal) -> EncodedRoute:
+    def _prepare(self, encoder: AnyEncoder, request: FollowGuidance.Goal) -> EncodedRoute:
         if request.route and request.guidance.snapshots:
             raise RouteError("the goal has both guidance and a route name: give one")
         routes_dir = Path(self.settings.routes_dir).expanduser()
         route = load_named_route(routes_dir, request.route) if request.route else to_route(request.guidance)
-        return encode_route(matcher, route, self._camera, next(iter(request.resume_from), None))
+        return encode_route(encoder, route, self._camera, next(iter(request.resume_from), None))
 
     def _begin(self, goal: Goal, encoded: EncodedRoute) -> None:
-        assert self._matcher is not None
+        assert self._encoder is not None
         if self._current:
             self._current[0].end(Cause.PREEMPTED, "a newer goal took over", self._current[1].decision.next_snapshot)
-        self._current = goal, Mission(Commander(self._matcher, encoded, self.settings), self.keeper.now)
+        self._current = goal, Mission(make_commander(self._encoder, encoded, self.settings), self.keeper.now)
         self.get_logger().info(f"following {encoded.route.name!r}: {len(encoded.route.snapshots)} snapshots")
 
     def _end(self, cause: Cause, message: str) -> None:

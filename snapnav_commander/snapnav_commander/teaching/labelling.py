@@ -11,6 +11,7 @@ from snapnav_commander.teaching.turns import distances, find_turns
 from snapnav_common.command import Command
 
 NEAREST = 20
+_FEWEST = NEAREST // 4
 _LONGEST_SEGMENT = 8.0
 """A straight longer than this many metres is cut up, or a drive with few turns would give few snapshots."""
 
@@ -29,8 +30,9 @@ class Segment(NamedTuple):
         return range(self.snapshot - NEAREST // 2, self.snapshot + NEAREST // 2)
 
 
-def label(poses: NDArray[np.float64], rng: np.random.Generator) -> list[Segment]:
-    """Cut a path (frames, 3) at its turns, and put a snapshot near the end of each part that is long enough."""
+def label(poses: NDArray[np.float64], rng: np.random.Generator, spread: int = _FEWEST) -> list[Segment]:
+    """Cut a path (frames, 3) at its turns, and put a snapshot near the end of each part that is long enough: on one of
+    `spread` frames."""
     turns, driven = find_turns(poses), distances(poses)
     segments = []
     for first, last in zip(
@@ -39,7 +41,8 @@ def label(poses: NDArray[np.float64], rng: np.random.Generator) -> list[Segment]
         parts = max(1, math.ceil((driven[last] - driven[first]) / _LONGEST_SEGMENT))
         for begin, end in pairwise(np.linspace(first, last + 1, parts + 1).astype(int).tolist()):
             # Far enough back for all its labelled frames to be on the straight, and not to face a wall up close.
-            snapshot = end - NEAREST // 2 - int(rng.integers(NEAREST // 4))
-            if snapshot >= begin + NEAREST // 4:
+            latest = end - NEAREST // 2
+            snapshot = latest - int(rng.integers(np.clip(latest - begin - _FEWEST, _FEWEST, spread)))
+            if snapshot >= begin + _FEWEST:
                 segments.append(Segment(begin, end, snapshot, Command(rng.choice((Command.LEFT, Command.RIGHT)))))
     return [*segments[:-1], *(segment._replace(command=Command.STOP) for segment in segments[-1:])]

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnx
-import torch
 
 from snapnav_commander.commander import Commander
 from snapnav_commander.encoded_route import encode_route
@@ -26,6 +24,7 @@ from snapnav_common.errors import SnapNavError
 from snapnav_common.model import Device
 from snapnav_common.pictures import decode_picture, encode_jpeg, shrink
 from snapnav_common.route import Route, Snapshot
+from snapnav_common.training.export import weights_of
 from snapnav_common.training.run import Job
 
 _HELD_OUT_SHARE, _FEWEST_SEGMENTS = 0.25, 3
@@ -81,12 +80,9 @@ def _evenly_spaced(recording: Recording) -> RealPass:
 
 
 def _shipped_network() -> CommanderNetwork:
-    network, graph = CommanderNetwork(), onnx.load(DEFAULT_MODEL, load_external_data=False).graph
-    stored = {tensor.name: tensor for tensor in graph.initializer}
+    network, stored = CommanderNetwork(), weights_of(DEFAULT_MODEL)
     own = [name for name in network.state_dict() if not name.startswith("encoder.backbone.")]
-    network.load_state_dict(
-        {name: torch.tensor(onnx.numpy_helper.to_array(stored[name])) for name in own}, strict=False
-    )
+    network.load_state_dict({name: stored[name] for name in own}, strict=False)
     return network
 
 

@@ -88,8 +88,8 @@ class Pairs:
 class Approaches:
     """Repeats of a site, judged frame by frame against one snapshot each, to be replayed at any pace."""
 
-    def __init__(self, corpus: Corpus, rng: np.random.Generator) -> None:
-        self._corpus, self._rng = corpus, rng
+    def __init__(self, corpus: Corpus, rng: np.random.Generator, device: torch.device) -> None:
+        self._corpus, self._rng, self._device = corpus, rng, device
         self._frames = np.flatnonzero(corpus.places[:, ROLE] == FRAME)
         self._frame_sites = corpus.sites[self._frames]
         self._judged: list[tuple[NDArray[np.float16], NDArray[np.float64]]] = []
@@ -105,14 +105,14 @@ class Approaches:
         )
         frames, past = frames[past < 1.6], past[past < 1.6]
         mirrored = rng.random() < 0.5
-        features = _features(corpus, frames, mirrored)
-        snapshots = _faded(corpus, np.array([snapshot]), mirrored, rng).expand_as(features)
-        with mixed_precision():
+        features = _features(corpus, frames, mirrored).to(self._device)
+        snapshots = _faded(corpus, np.array([snapshot]), mirrored, rng).to(self._device).expand_as(features)
+        with mixed_precision(self._device):
             embedding = network(features, snapshots)
         logits, bearings, _ = network.judge(embedding)
         # Few approaches pass a place that fools the pair network, and those are the ones to learn from.
-        fooled = network.match(logits).sigmoid().numpy()[past < -1].max(initial=0)
-        judged = evidence(likeness(features, snapshots), logits, bearings).half().numpy()
+        fooled = network.match(logits).sigmoid().numpy(force=True)[past < -1].max(initial=0)
+        judged = evidence(likeness(features, snapshots), logits, bearings).half().numpy(force=True)
         self._judged += [(judged, past)] * (1 + int(_MOST_REPEATS * fooled**2))
 
     def batch(self, size: int) -> ApproachBatch:

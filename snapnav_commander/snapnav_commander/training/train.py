@@ -16,7 +16,7 @@ from snapnav_commander.matcher import OUTPUTS, CommanderContract, backbone_folde
 from snapnav_commander.training.corpus import Corpus, gather
 from snapnav_commander.training.drives import RecordedDrives
 from snapnav_commander.training.footage import Footage, Studio
-from snapnav_commander.training.lessons import ApproachBatch, Approaches, Pairs
+from snapnav_commander.training.lessons import ApproachBatch, Approaches, PairBatch, Pairs
 from snapnav_commander.training.network import DISTANCES, RECORD, SLOTS, STATE, CommanderNetwork, Recurrence
 from snapnav_commander.training.real_pass import RealPass, straight_passes
 from snapnav_common.model import Device
@@ -87,8 +87,8 @@ def learn(
 def _learn_pairs(run: Run, seed: int, network: CommanderNetwork, corpus: Corpus) -> None:
     pairs = Pairs(corpus, np.random.default_rng((seed, run.updates)))
     for _ in run.rounds():
-        batch = pairs.batch(96)
-        with mixed_precision():
+        batch = PairBatch(*map(run.put, pairs.batch(96)))
+        with mixed_precision(run.device):
             embedding = network.pair(batch.frames, batch.snapshots)
         logits, bearings, errors = network.pair.judge(embedding)
         surprise = (bearings - batch.bearings).abs() / errors + errors.log()  # of a Laplace distribution
@@ -99,18 +99,18 @@ def _learn_pairs(run: Run, seed: int, network: CommanderNetwork, corpus: Corpus)
 
 
 def _learn_approaches(run: Run, seed: int, judging_seconds: float, network: CommanderNetwork, corpus: Corpus) -> None:
-    approaches = Approaches(corpus, np.random.default_rng((seed, run.updates)))
+    approaches = Approaches(corpus, np.random.default_rng((seed, run.updates)), run.device)
     deadline = time.monotonic() + judging_seconds
     approaches.add(network.pair)
     while time.monotonic() < deadline:
         approaches.add(network.pair)
     for _ in run.rounds():
-        run.update(**stopping_losses(network.recurrence, approaches.batch(96)))
+        run.update(**stopping_losses(network.recurrence, ApproachBatch(*map(run.put, approaches.batch(96)))))
 
 
 def stopping_losses(recurrence: Recurrence, batch: ApproachBatch) -> dict[str, Tensor]:
     """Only the first firing counts, so each step's output is the chance of firing then, if it has not yet."""
-    logits, distance, _ = recurrence(batch.evidence, torch.zeros(batch.evidence.shape[1], STATE))
+    logits, distance, _ = recurrence(batch.evidence, batch.evidence.new_zeros(batch.evidence.shape[1], STATE))
     waited = (functional.logsigmoid(-logits) * batch.live).cumsum(dim=0)
     first = (waited + logits * batch.live).exp()
     reward = (first * batch.worth).sum(dim=0) + waited[-1].exp() * (batch.silence[0] + _SAFE_MISS).clamp(max=1)

@@ -6,7 +6,8 @@ from typing import Any
 
 from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import PoseStamped
-from sensor_msgs.msg import CameraInfo, CompressedImage
+from numpy.typing import NDArray
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from snapnav_common.camera import Camera
 from snapnav_common.command import Aim, Command, Sighting
@@ -57,6 +58,12 @@ def from_camera(camera: Camera) -> CameraInfo:
         r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
         p=[fx, 0.0, cx, 0.0, 0.0, fy, cy, 0.0, 0.0, 0.0, 1.0, 0.0],
     )
+
+
+def from_pixels(pixels: NDArray[Any], encoding: str) -> Image:
+    height, width = pixels.shape[:2]
+    data = array.array("B", pixels.tobytes())
+    return Image(height=height, width=width, encoding=encoding, step=pixels.nbytes // height, data=data)
 
 
 def to_aim(message: msg.Command) -> Aim:

@@ -28,15 +28,16 @@ def export(
     load: Callable[[Path], Model[ContractT]],
     borrowed: Collection[str] = (),
     any_size: bool = False,
+    measure: Callable[[NDArray[np.float32]], Any] = np.max,
 ) -> float:
     """Write `network` to `path`, without its `borrowed` tensors, and return the largest difference from torch.
 
     It is not optimised, so that its tensors keep their names and can be trained further; ONNX Runtime optimises it.
     The file is opened with the robot's own `load`, and run on each of the `examples`. Then the layers that use borrowed
     tensors are set to run in 8 bits, calibrated on those examples, and it is run again. With `any_size`, the last two
-    axes of each input are left open.
+    axes of each input are left open. `measure` sums up an output's differences.
     """
-    network.eval()
+    network.cpu().eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     free = torch.export.Dim.DYNAMIC
     shapes = [{one.ndim - 2: free, one.ndim - 1: free} for one in examples[0].values()] if any_size else None
@@ -62,13 +63,20 @@ def export(
         return difference
 
     try:
-        difference = write(graph, np.max, PARITY_TOLERANCE)
+        difference = write(graph, measure, PARITY_TOLERANCE)
         if borrowed:
             write(quantise(graph, borrowed, examples), np.mean, _QUANTISED_TOLERANCE)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
     return difference
+
+
+def weights_of(path: Path) -> dict[str, torch.Tensor]:
+    """The tensors that an exported file holds itself, by the names that they had in torch."""
+    stored = onnx.load(path, load_external_data=False).graph.initializer
+    own = (tensor for tensor in stored if tensor.data_location != onnx.TensorProto.EXTERNAL)
+    return {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in own}
 
 
 @torch.no_grad()

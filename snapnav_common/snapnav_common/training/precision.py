@@ -5,5 +5,5 @@ import torch
 FAST = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def mixed_precision() -> torch.autocast:
-    return torch.autocast("cpu", enabled=FAST is torch.bfloat16)
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=FAST is torch.bfloat16)

@@ -5,14 +5,17 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import Progress
 from safetensors.torch import load_file, save_file
 from torch.utils.tensorboard import SummaryWriter
 
 from snapnav_common.errors import SnapNavError
+from snapnav_common.model import Device
 
 _CHECKPOINT_EVERY_S = 30.0
 _WARM_UP_SHARE = 0.02
@@ -28,6 +31,7 @@ class Job:
     folder: Path
     seed: int = 0
     command: str = ""
+    device: str = "cpu"
 
     def claim(self) -> None:
         """Make the folder, unless that would overwrite a model or resume another job."""
@@ -42,6 +46,12 @@ class Job:
         record.write_text(self.command)
 
 
+def choose_device(device: Device) -> str:
+    if device is Device.CUDA and not torch.cuda.is_available():
+        raise SnapNavError("the device is cuda, but torch finds no GPU: it needs a CUDA build and the NVIDIA driver")
+    return "cuda" if device is not Device.CPU and torch.cuda.is_available() else "cpu"
+
+
 def save_whole(tensors: dict[str, torch.Tensor], path: Path) -> None:
     """Write a safetensors file that is complete or absent, whenever the process is killed."""
     partial = path.with_suffix(".partial")
@@ -50,10 +60,11 @@ def save_whole(tensors: dict[str, torch.Tensor], path: Path) -> None:
 
 
 class Run:
-    """Trains one network with AdamW for `seconds`, counted across interruptions."""
+    """Trains one network with AdamW for `seconds`, counted across interruptions, on the job's `device`."""
 
     def __init__(self, job: Job, name: str, network: torch.nn.Module, seconds: float, learning_rate: float) -> None:
-        self._name, self._network, self._seconds, self._learning_rate = name, network, seconds, learning_rate
+        self._name, self._seconds, self._learning_rate = name, seconds, learning_rate
+        self.device, self._network = torch.device(job.device), network.to(job.device)
         self._optimizer = torch.optim.AdamW(network.parameters(), learning_rate, betas=(0.9, 0.99), fused=True)
         self._checkpoint = job.folder / f"{name}.safetensors"
         self._figures: dict[str, float] = {}
@@ -66,6 +77,9 @@ class Run:
     @property
     def finished(self) -> bool:
         return self._elapsed >= self._seconds
+
+    def put(self, values: torch.Tensor | NDArray[Any]) -> torch.Tensor:
+        return torch.as_tensor(values, device=self.device)
 
     def rounds(self) -> Iterator[float]:
         """Yield the share of the time that is spent, until it all is."""
@@ -81,12 +95,13 @@ class Run:
                 self._elapsed = time.monotonic() - began
                 bar.update(task, completed=self._elapsed)
                 if self._figures and self._elapsed >= len(self._history) * self._seconds / _CURVE_POINTS:
-                    self._history.append({"minutes": self._elapsed / 60, **self._figures})
+                    self._history.append({"minutes": self._elapsed / 60, "updates": self.updates, **self._figures})
                 if self._elapsed >= min(saved + _CHECKPOINT_EVERY_S, self._seconds):
                     saved = self._elapsed
                     self._save()
                     for key, value in self._figures.items():
                         log.add_scalar(key, value, self.updates)
+                    log.flush()
                     figures = "  ".join(f"{key} {value:.3f}" for key, value in self._figures.items())
                     bar.console.print(
                         f"{self._name} {saved / 60:.1f} min  {self.updates} updates  {figures}", soft_wrap=True
@@ -116,7 +131,7 @@ class Run:
         for index, state in self._optimizer.state_dict()["state"].items():
             tensors.update({f"optimizer.{index}.{key}": value.contiguous() for key, value in state.items()})
         tensors["progress"] = torch.tensor([self._elapsed, self.updates], dtype=torch.float64)
-        for name in self._figures.keys() | {"minutes"}:
+        for name in self._figures.keys() | {"minutes", "updates"}:
             tensors[f"curve.{name}"] = torch.tensor([point.get(name, 0.0) for point in self._history])
         save_whole(tensors, self._checkpoint)
 
@@ -126,6 +141,8 @@ class Run:
         self._network.load_state_dict({key: tensors[f"network.{key}"] for key in self._network.state_dict()})
         curves = {name.removeprefix("curve."): tensors[name].tolist() for name in tensors if name.startswith("curve.")}
         self._history = [dict(zip(curves, point, strict=True)) for point in zip(*curves.values(), strict=True)]
+        if self._history:
+            self._figures = {name: curve[-1] for name, curve in curves.items() if name not in ("minutes", "updates")}
         saved = self._optimizer.state_dict()
         for name, value in tensors.items():
             if name.startswith("optimizer."):

@@ -17,6 +17,7 @@ _ACTIONS = (*PAPER_ACTIONS, STILL)
 
 _VELOCITIES = np.array(_ACTIONS)
 _ROBOTS, _STEPS, _ROBOTS_PER_UPDATE = 192, 40, 24
+STEPS_PER_UPDATE = _ROBOTS_PER_UPDATE * _STEPS
 
 
 def guided_network() -> QNetwork:
@@ -47,7 +48,7 @@ class _GuidedFleet(Fleet):
         self._network, self._slow_steps, self._slowness = network, np.zeros(_ROBOTS, np.int64), np.ones((_ROBOTS, 2))
 
     def _choose(self, output: Tensor, spent: float) -> tuple[NDArray[np.float64], Tensor]:
-        values, expert = self._network.values(output).numpy(), self._expert()
+        values, expert = self._network.values(output).numpy(force=True), self._expert()
         guided = self._rng.random(len(expert)) < 1 - 10 * spent
         action = self._explore(np.where(guided, expert.argmax(axis=1), values.argmax(axis=1)), len(_ACTIONS), 0.012)
         choice = np.column_stack((action, values.max(axis=1), expert))

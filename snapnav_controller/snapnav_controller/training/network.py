@@ -19,7 +19,7 @@ class Network(nn.Module):
 
     actions: tuple[Velocity, ...]
 
-    def __init__(self, channels: tuple[int, int, int], recurrent: bool) -> None:
+    def __init__(self, channels: tuple[int, int, int], recurrent: bool, told: int = len(Command)) -> None:
         super().__init__()
         first, second, third = channels
         self.depth = nn.Sequential(
@@ -28,7 +28,7 @@ class Network(nn.Module):
             nn.Conv2d(second, third, 3, 2, 1), nn.ReLU(),
             nn.Flatten(), nn.Linear(third * 4 * 4, 128), nn.LayerNorm(128), nn.ReLU(),
         )  # fmt: skip
-        self.command = nn.Linear(len(Command), 64)
+        self.command = nn.Linear(told, 64)
         self.velocity = nn.Linear(2, 64)
         self.memory = nn.GRUCell(128 + 64, STATE) if recurrent else nn.Linear(128 + 64, STATE)
         with torch.no_grad():
@@ -38,6 +38,10 @@ class Network(nn.Module):
             # Nearness is positive and varies little, so the first filters start centred and strong.
             filters = self.get_parameter("depth.0.weight")
             filters.copy_(8 * (filters - 0.7 * filters.mean(dim=(1, 2, 3), keepdim=True)))
+
+    def listen(self, command: Tensor, route: Tensor) -> Tensor:
+        """What `embed` takes for the command, from a Rollout's. A network with no commander reads the route here."""
+        return command
 
     def embed(self, depth: Tensor, command: Tensor, velocity: Tensor) -> Tensor:
         """(batch, FRAMES, 64, 64), (batch, 4) and (batch, 2) to the GRU's input."""
@@ -62,9 +66,12 @@ class Network(nn.Module):
 
 class QNetwork(Network):
     def __init__(
-        self, actions: tuple[Velocity, ...] = PAPER_ACTIONS, channels: tuple[int, int, int] = PAPER_CHANNELS
+        self,
+        actions: tuple[Velocity, ...] = PAPER_ACTIONS,
+        channels: tuple[int, int, int] = PAPER_CHANNELS,
+        told: int = len(Command),
     ) -> None:
-        super().__init__(channels, recurrent=True)
+        super().__init__(channels, True, told)
         self.actions, self.head = actions, _head(STATE, 1 + len(actions))
 
     def values(self, output: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """The paper's controllers, which learn from its reward alone: DDPG, RDPG and DRQN. They share this loop and replay."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from snapnav_sim.environment import SnapNavVectorEnv
 
 _ROBOTS, _STEPS = 128, 32
 _ROLLOUTS_KEPT, _UPDATES_PER_ROLLOUT, _STRETCHES_PER_UPDATE = 6, 8, 24
+STEPS_PER_UPDATE = _ROBOTS * _STEPS // _UPDATES_PER_ROLLOUT
 _MARGIN = 0.08
 """The reward draws a robot to the inside of a corner, and the guard would stop it about this many metres from that."""
 
@@ -38,8 +41,8 @@ class Replay:
         return self._kept.of(torch.randint(min(self._added, len(self._kept.state)), (count,)))
 
 
-def learn_from_reward(run: Run, network: QNetwork | ActorCritic, seed: int) -> None:
-    fleet, replay = _ExploringFleet(run, network, seed), None
+def learn_from_reward(run: Run, network: QNetwork | ActorCritic, fleet: Fleet) -> None:
+    replay = None
     for spent in run.rounds():
         rollout = fleet.drive(network, spent)
         replay = replay or Replay(rollout, _ROLLOUTS_KEPT)
@@ -65,11 +68,14 @@ def losses(network: QNetwork | ActorCritic, rollout: Rollout) -> dict[str, Tenso
     return {"temporal_difference": errors[:, :-1][rollout.live[:, :-1]].mean(), **others}
 
 
-class _ExploringFleet(Fleet):
-    """Its `choice` is a Q-network's action, or an actor's effort."""
+class ExploringFleet(Fleet):
+    """Its `choice` is a Q-network's action, or an actor's effort. The `options` are SnapNavVectorEnv's."""
 
-    def __init__(self, run: Run, network: QNetwork | ActorCritic, seed: int) -> None:
-        super().__init__(SnapNavVectorEnv(_ROBOTS, actions=None, margin=_MARGIN), _STEPS, run, seed)
+    DARING = (1.0, 0.3, 0.1)
+    """How much it explores at first, early on, and at the end."""
+
+    def __init__(self, run: Run, network: QNetwork | ActorCritic, seed: int, **options: Any) -> None:
+        super().__init__(SnapNavVectorEnv(_ROBOTS, actions=None, margin=_MARGIN, **options), _STEPS, run, seed)
         self._network, self._noise = network, np.zeros((_ROBOTS, 2))
 
     def _commands(self) -> NDArray[np.int64]:
@@ -78,12 +84,13 @@ class _ExploringFleet(Fleet):
         return np.where(wrong, self._rng.integers(Command.FORWARD, len(Command), size=_ROBOTS), commands)
 
     def _choose(self, output: Tensor, spent: float) -> tuple[NDArray[np.float64], Tensor]:
-        network, daring = self._network, float(np.interp(spent, (0, 0.15, 1), (1, 0.3, 0.1)))
+        network, daring = self._network, float(np.interp(spent, (0, 0.15, 1), self.DARING))
         if isinstance(network, QNetwork):
-            action = self._explore(network.values(output).argmax(dim=1).numpy(), len(network.actions), 0.15 * daring)
+            action = self._explore(
+                network.values(output).argmax(dim=1).numpy(force=True), len(network.actions), 0.15 * daring
+            )
             return np.array(network.actions)[action], torch.from_numpy(action)
-        self._noise = 0.7 * self._noise + self._rng.normal(
-            0, 0.4 * daring**0.5, self._noise.shape
-        )  # Ornstein-Uhlenbeck
-        effort = (network.actor(output).tanh() + torch.from_numpy(self._noise).float()).clamp(-1, 1)
-        return network.velocity_of(effort).double().numpy(), effort
+        # Ornstein-Uhlenbeck noise.
+        self._noise = 0.7 * self._noise + self._rng.normal(0, 0.4 * daring**0.5, self._noise.shape)
+        effort = (network.actor(output).tanh() + self._run.put(self._noise).float()).clamp(-1, 1)
+        return network.velocity_of(effort).double().numpy(force=True), effort

@@ -7,9 +7,10 @@ from snapnav_common.model import Device
 from snapnav_common.training.export import export
 from snapnav_common.training.run import Job, Run
 from snapnav_controller.policy import OUTPUTS, ControllerContract, load_model
+from snapnav_controller.training import guided, reward
 from snapnav_controller.training.guided import guided_network, learn_guided
-from snapnav_controller.training.network import FRAMES, STATE, ActorCritic, QNetwork
-from snapnav_controller.training.reward import learn_from_reward
+from snapnav_controller.training.network import FRAMES, STATE, ActorCritic, Network, QNetwork
+from snapnav_controller.training.reward import ExploringFleet, learn_from_reward
 
 
 def train(job: Job, method: str) -> float:
@@ -18,11 +19,15 @@ def train(job: Job, method: str) -> float:
     network: QNetwork | ActorCritic
     if method == "guided":
         network = guided_network()
-        learn_guided(Run(job, "controller", network, job.minutes * 60, learning_rate=2e-3), network, job.seed)
+        learn_guided(run := Run(job, "controller", network, job.minutes * 60, learning_rate=2e-3), network, job.seed)
     else:
         network = QNetwork() if method == "drqn" else ActorCritic(recurrent=method == "rdpg")
-        learn_from_reward(Run(job, "controller", network, job.minutes * 60, learning_rate=1e-3), network, job.seed)
+        run = Run(job, "controller", network, job.minutes * 60, learning_rate=1e-3)
+        learn_from_reward(run, network, ExploringFleet(run, network, job.seed))
+    return export_controller(job, run, network, (guided if method == "guided" else reward).STEPS_PER_UPDATE)
 
+
+def export_controller(job: Job, run: Run, network: Network, steps_per_update: int) -> float:
     examples = [
         {
             "depth": torch.rand(FRAMES, 64, 64),
@@ -32,5 +37,7 @@ def train(job: Job, method: str) -> float:
         }
         for command in torch.eye(len(Command))
     ]
-    contract = ControllerContract(actions=network.actions, training_command=job.command)
+    curve = run.curve("updates", "success", "reward")
+    curve["steps"] = [updates * steps_per_update for updates in curve.pop("updates")]
+    contract = ControllerContract(actions=network.actions, training_command=job.command, curve=curve)
     return export(network, examples, OUTPUTS, contract, job.output, lambda path: load_model(path, Device.CPU))

@@ -31,8 +31,8 @@ def copy_paths(run: Run, network: ReportVIN, sizes: Sequence[int], seed: int, mi
     for _, (grids, cells, moves) in zip(run.rounds(), cycle(lessons)):
         batch = rng.integers(len(moves), size=32)
         size = round((8 * grids.shape[1] / 3) ** 0.5)
-        grid = torch.from_numpy(np.unpackbits(grids[batch], axis=1).reshape(-1, 3, size, size)).float()
-        scores, labels = network(grid)[0][torch.arange(len(batch)), :, *cells[batch].T], torch.from_numpy(moves[batch])
+        grid = run.put(np.unpackbits(grids[batch], axis=1).reshape(-1, 3, size, size)).float()
+        scores, labels = network(grid)[0][torch.arange(len(batch)), :, *cells[batch].T], run.put(moves[batch])
         run.update(loss=F.cross_entropy(scores, labels))
         run.note(error=(scores.argmax(1) != labels).float().mean().item())
 
@@ -44,7 +44,8 @@ def dagger(run: Run, network: GatedVIN, sizes: Sequence[int], seed: int) -> None
     """
     crowds = [_Crowd(size, seed + run.updates) for size in sizes]
     for _, crowd in zip(run.rounds(), cycle(crowds)):
-        grid, regrets, taught, at = crowd.lesson()
+        *lesson, at = crowd.lesson()
+        grid, regrets, taught = map(run.put, lesson)
         q, _ = network(grid, torch.full_like(grid[:, 0], UNREACHED), 3 * grid.shape[-1] // 2)
         scores = q.movedim(1, -1) * network.sharpness.exp()
         copied, lost = _losses(scores[at], regrets[at])

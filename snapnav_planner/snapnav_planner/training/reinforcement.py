@@ -39,7 +39,7 @@ class _Agents:
             part = encode(walk.known, walk.task.goal)[:, max(top, 0) : top + side, max(left, 0) : left + side]
             view[:, max(-top, 0) :, max(-left, 0) :][:, : part.shape[1], : part.shape[2]] = part
         offsets = np.array([walk.task.goal for walk in self._walks]) - [walk.cell for walk in self._walks]
-        return torch.from_numpy(views), torch.from_numpy(offsets).float()
+        return self._run.put(views), self._run.put(offsets).float()
 
     def move(self, moves: Tensor) -> tuple[Tensor, Tensor]:
         """The rewards, and by how much what follows counts."""
@@ -52,22 +52,24 @@ class _Agents:
             if walk.over:
                 self._run.note(success=walk.arrived)
                 self._walks[index] = Walk(next(next(self._streams)))
-        rewards, discounts = torch.tensor(results).T
+        rewards, discounts = self._run.put(torch.tensor(results)).T
         return rewards, discounts
 
 
 def dqn(run: Run, network: Reactive, sizes: Sequence[int], seed: int) -> None:
     """Section 3.3, with double Q-learning. The state after the one at i in the memory is at i + _AGENTS."""
     agents, target = _Agents(run, sizes, seed), copy.deepcopy(network)
-    views = torch.empty(_MEMORY, *agents.observe()[0].shape[1:], dtype=torch.bool)
-    offsets, moves = torch.empty(_MEMORY, 2), torch.empty(_MEMORY, dtype=torch.int64)
-    rewards, discounts = torch.empty(2, _MEMORY)
+    with run.device:
+        views = torch.empty(_MEMORY, *agents.observe()[0].shape[1:], dtype=torch.bool)
+        offsets, moves = torch.empty(_MEMORY, 2), torch.empty(_MEMORY, dtype=torch.int64)
+        rewards, discounts = torch.empty(2, _MEMORY)
     for step, share in enumerate(run.rounds()):
         newest, seen = step * _AGENTS, agents.observe()
         slots = slice(newest % _MEMORY, newest % _MEMORY + _AGENTS)
         with torch.no_grad():
             exploring = torch.rand(_AGENTS) < max(0.02, 1 - 10 * share)
-            moves[slots] = torch.randint(len(MOVES), (_AGENTS,)).where(exploring, network.at(*seen)[0].argmax(1))
+            best = network.at(*seen)[0].argmax(1).cpu()
+            moves[slots] = torch.randint(len(MOVES), (_AGENTS,)).where(exploring, best)
         views[slots], offsets[slots] = seen
         rewards[slots], discounts[slots] = agents.move(moves[slots])
         if step % _TARGET_EVERY == 0:

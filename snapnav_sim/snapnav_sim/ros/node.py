@@ -1,6 +1,5 @@
 """A simulated Turtlebot2 on the topics of a real one."""
 
-import array
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -21,7 +20,7 @@ from std_msgs.msg import Bool
 from snapnav_common.camera import Camera
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CONTROL_PERIOD, STILL, Pose, Velocity
-from snapnav_common.ros.conversions import from_camera, from_pose
+from snapnav_common.ros.conversions import from_camera, from_pixels, from_pose
 from snapnav_common.ros.parameters import Parameters
 from snapnav_common.ros.spin import spin
 from snapnav_common.settings import Settings
@@ -116,8 +115,8 @@ class SimulatorNode(Node):
         self._stamp_and_publish("odom", self._odometry(simulator.sensed_odometry[0]), sensed_at, "odom")
         settle()
         for sensor, image in (
-            ("color", _image(self.colour, "rgb8")),
-            ("depth", _image(np.rint(depth * 1000).astype("<u2"), "16UC1")),
+            ("color", from_pixels(self.colour, "rgb8")),
+            ("depth", from_pixels(np.rint(depth * 1000).astype("<u2"), "16UC1")),
         ):
             self._stamp_and_publish(f"camera/{sensor}/camera_info", self._info, sensed_at, "camera_optical_frame")
             self._stamp_and_publish(f"camera/{sensor}/image_raw", image, sensed_at, "camera_optical_frame")
@@ -144,17 +143,6 @@ class SimulatorNode(Node):
 
 
 _CAMERA_TOPICS = (("camera_info", CameraInfo), ("image_raw", Image))
-
-
-def _image(pixels: NDArray[Any], encoding: str) -> Image:
-    height, width = pixels.shape[:2]
-    return Image(
-        height=height,
-        width=width,
-        encoding=encoding,
-        step=pixels.nbytes // height,
-        data=array.array("B", pixels.tobytes()),
-    )
 
 
 def main() -> None:

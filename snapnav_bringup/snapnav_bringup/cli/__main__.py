@@ -1,0 +1,3 @@
+from snapnav_bringup.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The training that needs several packages at once: the paper's fine-tuning, and its two baselines."""

@@ -1,0 +1,26 @@
+"""The commander that goes with a model file: SnapNav's own, or the paper's."""
+
+from pathlib import Path
+
+from snapnav_commander.attention import Attention, AttentionCommander, load_attention
+from snapnav_commander.commander import Commander, CommanderSettings
+from snapnav_commander.encoded_route import EncodedRoute
+from snapnav_commander.matcher import Matcher, load_model
+from snapnav_common.model import Device, kind_of
+
+AnyEncoder = Matcher | Attention
+AnyCommander = Commander | AttentionCommander
+
+
+def load_encoder(path: Path, device: Device = Device.AUTO) -> AnyEncoder:
+    if kind_of(path) == "paper-commander":
+        return Attention(load_attention(path, device))
+    return Matcher(load_model(path, device))
+
+
+def make_commander(
+    encoder: AnyEncoder, encoded: EncodedRoute, settings: CommanderSettings | None = None
+) -> AnyCommander:
+    if isinstance(encoder, Attention):
+        return AttentionCommander(encoder, encoded, settings)
+    return Commander(encoder, encoded, settings)

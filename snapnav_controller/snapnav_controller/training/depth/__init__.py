@@ -1,0 +1,1 @@
+"""Fitting a small depth estimator, to rendered worlds or to a recording."""

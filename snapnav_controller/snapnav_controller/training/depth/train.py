@@ -1,0 +1,132 @@
+"""Training the depth estimator: from nothing on rendered worlds, or on from the shipped one on a recording."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from snapnav_common.camera import Camera, Colour, Depth
+from snapnav_common.errors import SnapNavError
+from snapnav_common.model import Device
+from snapnav_common.training.export import export, weights_of
+from snapnav_common.training.precision import mixed_precision
+from snapnav_common.training.run import Job, Run
+from snapnav_controller.estimator import RENDERED_MODEL, DepthContract, Estimator, load_model, prepare
+from snapnav_controller.training.depth.network import HEIGHT, WIDTH, DepthNetwork
+from snapnav_controller.training.depth.views import RenderedViews, Views
+from snapnav_sim.simulator import Mount
+
+_BATCH = {"cpu": 8, "cuda": 64}
+_RANGE = (0.1, 12.0)
+_NEAR = 3.0
+"""What is farther than this many metres counts for less, as the robot need not yet avoid it."""
+
+MOST_FRAMES = 20_000
+_HELD_OUT_SHARE, _FEWEST_FRAMES = 0.2, 20
+
+
+class Errors(NamedTuple):
+    """Over the pixels that a depth camera measured: the share that got an estimate, and the mean share by which those
+    were off."""
+
+    covered: float
+    relative: float
+
+
+def train_rendered(job: Job, camera: Camera, mount: Mount) -> float:
+    """Train and export, and return the largest difference between the export and torch."""
+    torch.manual_seed(job.seed)
+    network = DepthNetwork()
+    run = Run(job, "depth", network, 60 * job.minutes, learning_rate=4e-3)
+    rng = np.random.default_rng((job.seed, run.updates))
+    views = RenderedViews(_BATCH[run.device.type], camera.resized(WIDTH, HEIGHT), mount, rng)
+    _learn(run, network, views, recolour=True)
+    return _export(job, run, network, views(), DepthContract(fov_deg=camera.fov_deg, rendered=True))
+
+
+def train_recorded(job: Job, pairs: Iterable[tuple[Colour, Depth]], fov_deg: float | None) -> tuple[float, Errors]:
+    """Also gives the errors on the last fifth of the frames, which is never trained on."""
+    shrunk = [
+        (cv2.resize(colour, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), _resized(depth, WIDTH, HEIGHT))
+        for colour, depth in pairs
+    ]
+    if len(shrunk) < _FEWEST_FRAMES:
+        raise SnapNavError(
+            f"the bag has {len(shrunk)} frames with both colour and depth; it needs {_FEWEST_FRAMES} or more"
+        )
+    pictures, depths = map(np.stack, zip(*shrunk, strict=True))
+    seen = len(pictures) - math.ceil(_HELD_OUT_SHARE * len(pictures))
+    torch.manual_seed(job.seed)
+    network = DepthNetwork()
+    network.load_state_dict(weights_of(RENDERED_MODEL), strict=False)
+    run = Run(job, "depth", network, 60 * job.minutes, learning_rate=2e-3)
+    rng = np.random.default_rng((job.seed, run.updates))
+
+    def views() -> Views:
+        chosen = rng.integers(seen, size=_BATCH[run.device.type])
+        return pictures[chosen], depths[chosen]
+
+    _learn(run, network, views, recolour=False)
+    parity = _export(job, run, network, views(), DepthContract(fov_deg=fov_deg))
+    return parity, errors(Estimator(load_model(str(job.output))), (pictures[seen:], depths[seen:]))
+
+
+def errors(estimator: Estimator, views: Views) -> Errors:
+    pictures, depths = views
+    guesses = np.stack([_resized(estimator.estimate(picture), *depths.shape[:0:-1]) for picture in pictures])
+    both = (guesses > 0) & (depths > 0)
+    off = np.abs(guesses[both] / depths[both] - 1)
+    return Errors(float(both.sum() / max((depths > 0).sum(), 1)), float(off.mean()) if len(off) else 1.0)
+
+
+def _resized(depth: Depth, width: int, height: int) -> Depth:
+    return np.asarray(cv2.resize(depth, (width, height), interpolation=cv2.INTER_NEAREST_EXACT), np.float32)
+
+
+def _learn(run: Run, network: DepthNetwork, views: Callable[[], Views], recolour: bool) -> None:
+    for _ in run.rounds():
+        pictures, depths = views()
+        inputs, truth = _varied(run.put(prepare(pictures)), recolour), run.put(depths)
+        if run.updates % 2:
+            inputs, truth = inputs.flip(-1), truth.flip(-1)
+        with mixed_precision(run.device):
+            depth, error = network.logarithms(inputs.contiguous(memory_format=torch.channels_last)).unbind(dim=1)
+        miss = (depth - truth.clamp(*_RANGE).log()).abs()
+        weights = (truth > 0) * (_NEAR / truth.clamp(min=_NEAR))
+        surprise = (miss.detach() + 0.005) / error.exp() + error  # of a Laplace distribution
+        run.update(miss=(weights * miss).mean(), surprise=0.02 * (weights * surprise).mean())
+
+
+def _varied(inputs: Tensor, recolour: bool) -> Tensor:
+    """In other light and focus. Rendered surfaces are few, so they get other colours too."""
+    noise = partial(torch.randn, device=inputs.device)
+    count = len(inputs)
+    if recolour:
+        mixing = torch.eye(3, device=inputs.device)[torch.randperm(3)] + 0.2 * noise(count, 3, 3)
+        inputs = (mixing @ inputs.flatten(2)).view_as(inputs)
+    blurred = functional.avg_pool2d(inputs, 3, 1, 1, count_include_pad=False)
+    inputs = inputs.lerp(blurred, noise(count, 1, 1, 1).clamp(0, 1))
+    grain = 0.03 * noise(count, 1, 1, 1) * noise(inputs.shape)
+    return inputs * (0.2 * noise(count, 1, 1, 1)).exp() + 0.3 * noise(count, 1, 1, 1) + grain
+
+
+def _export(job: Job, run: Run, network: DepthNetwork, views: Views, contract: DepthContract) -> float:
+    contract = contract.model_copy(update={"training_command": job.command, "curve": run.curve("updates", "miss")})
+    examples = [{"picture": picture[None]} for picture in torch.from_numpy(prepare(views[0][:4]))]
+    # A pixel at the very threshold of being unsure may fall on either side of it, so the worst few do not count.
+    measure = partial(np.quantile, q=0.999)
+    return export(
+        network,
+        examples,
+        ("depth", "error"),
+        contract,
+        job.output,
+        lambda path: load_model(str(path), Device.CPU),
+        measure=measure,
+    )
