@@ -85,3 +85,19 @@
     yaw_tolerance: 0.25
     # Live, 1 to 600 s. How long to wait for a way to open, or for a sensor to come back.
     patience: 30.0
+
+# Only for a robot with no depth camera.
+/**/depth:
+  ros__parameters:
+    # A metric depth model: an ONNX file, or OWNER/NAME[:FILE] on the model hub. There is no default.
+    model: ""
+    # auto, cpu or cuda.
+    device: auto
+    # raw, or compressed to read camera/color/image_raw/compressed and publish compressedDepth.
+    image_transport: raw
+    # What the model takes: imagenet, which is RGB less that set's mean and over its deviation, or unit, from 0 to 1.
+    normalisation: imagenet
+    # 56 to 2048 pixels, for a model that leaves its input's size open.
+    input_height: 518
+    # 1 to 64 cores.
+    threads: 1

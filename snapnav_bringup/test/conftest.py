@@ -3,6 +3,7 @@ import contextlib
 import onnx
 import pytest
 from rig import Rig
+from test_cli import result
 
 from snapnav_bringup.ros.sandbox import Sandbox
 
@@ -21,6 +22,13 @@ def make_rig():
 @pytest.fixture
 def rig(make_rig):
     return make_rig()
+
+
+@pytest.fixture(scope="session")
+def reproduced(tmp_path_factory):
+    """The folder and the scores of a trial of `reproduce`."""
+    folder = tmp_path_factory.mktemp("paper é")
+    return folder, result("reproduce", "-o", folder, "--minutes", 0.01, "--episodes", 1)["scores"]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""`bench --ray`, on a cluster of this test's own, on loopback."""
+"""`--ray`, on a cluster of this test's own, on loopback."""
 
 import os
 import secrets
@@ -28,14 +28,14 @@ def free_port():
         return server.getsockname()[1]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def home():
     """A short path, as Ray's sockets need."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster(home):
     """Its address. Its workers cannot import this checkout, as another machine's could not."""
     port = free_port()
@@ -66,6 +66,15 @@ def test_a_cluster_gives_each_seed_the_same_result_from_files_that_only_the_call
     there = ("--ray", cluster, "--failures", "failed")
     assert result("bench", "--episodes", 3, *options, *there, cwd=tmp_path, env=os.environ | LOOPBACK) == here
     assert len(list(tmp_path.glob("failed/*.png"))) == len(here["failures"]) > 0
+
+
+def test_reproduce_scores_on_a_cluster_as_it_does_here(cluster, reproduced, tmp_path):
+    folder = shutil.copytree(reproduced[0], tmp_path / "paper")
+    (record,) = folder.glob("scores/paper_metric_drqn-metric_*")
+    here = record.read_bytes()
+    record.unlink()
+    result("reproduce", "-o", folder, "--episodes", 1, "--ray", cluster, env=os.environ | LOOPBACK)
+    assert record.read_bytes() == here
 
 
 def test_a_cluster_that_is_not_there_is_reported_at_once():

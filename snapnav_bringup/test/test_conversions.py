@@ -1,11 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 
 from snapnav_common.command import Aim, Command, Sighting
 from snapnav_common.errors import SnapNavError
-from snapnav_common.ros.conversions import from_aim, from_route, to_aim, to_route
+from snapnav_common.images import to_depth
+from snapnav_common.ros.conversions import compressed_depth, from_aim, from_route, to_aim, to_route
 from snapnav_common.route import Route, Snapshot
 from snapnav_msgs import msg
 
@@ -29,3 +31,8 @@ def test_an_aim_that_is_no_sensible_number_is_refused(aim):
 def test_a_routes_hints_cross_the_wire_whole(angle):
     route = Route("r", (Snapshot(b"a", Command.LEFT, "door", 1.5, 4.0, angle), Snapshot(b"b", Command.STOP)))
     assert to_route(sent(from_route(route))) == route
+
+
+def test_compressed_depth_comes_back_to_the_millimetre_and_what_is_too_far_as_unmeasured():
+    depth = np.array([[0, 1.2344], [8, 100]], np.float32)
+    assert to_depth(compressed_depth(depth)) == pytest.approx(np.array([[0, 1.234], [8, 0]]))

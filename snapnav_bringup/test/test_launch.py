@@ -66,6 +66,12 @@ def test_the_planner_gets_its_own_process_and_the_profiles_topics(launch):
     assert processes(launched) == {"stack", "planner"}
 
 
+def test_a_depth_model_starts_the_depth_node_on_the_profiles_topics(launch):
+    launched = launch("snapnav", robot="turtlebot4", depth_model="rendered")
+    assert launched.hears("depth", "oakd/rgb/preview/image_raw") == IMAGE
+    assert launched.says("depth", "oakd/stereo/image_raw") == launched.hears("controller", "oakd/stereo/image_raw")
+
+
 def test_without_autostart_the_nodes_wait_for_their_transitions(launch):
     launched = launch("snapnav", autostart=False, use_sim_time=True)
     for node in ("commander", "controller"):

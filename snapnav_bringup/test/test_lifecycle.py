@@ -8,6 +8,7 @@ from snapnav_commander import matcher
 from snapnav_commander.ros.node import CommanderNodeSettings
 from snapnav_common.command import Cause
 from snapnav_controller import policy
+from snapnav_controller.ros.depth import DepthNodeSettings
 from snapnav_controller.ros.node import ControllerNodeSettings
 from snapnav_planner.ros.node import PlannerNodeSettings
 
@@ -74,7 +75,12 @@ def test_speed_clearance_and_patience_change_live_within_their_ranges(make_rig):
 
 @pytest.mark.parametrize(
     ("node", "settings"),
-    [("commander", CommanderNodeSettings), ("controller", ControllerNodeSettings), ("planner", PlannerNodeSettings)],
+    [
+        ("commander", CommanderNodeSettings),
+        ("controller", ControllerNodeSettings),
+        ("planner", PlannerNodeSettings),
+        ("depth", DepthNodeSettings),
+    ],
 )
 def test_the_parameter_file_lists_every_default(node, settings):
     listed = yaml.safe_load((Path(__file__).parents[1] / "config/snapnav.yaml").read_text())[f"/**/{node}"][

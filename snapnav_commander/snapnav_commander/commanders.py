@@ -6,14 +6,14 @@ from snapnav_commander.attention import Attention, AttentionCommander, load_atte
 from snapnav_commander.commander import Commander, CommanderSettings
 from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_commander.matcher import Matcher, load_model
-from snapnav_common.model import Device, kind_of
+from snapnav_common.model import Device, header_of
 
 AnyEncoder = Matcher | Attention
 AnyCommander = Commander | AttentionCommander
 
 
 def load_encoder(path: Path, device: Device = Device.AUTO) -> AnyEncoder:
-    if kind_of(path) == "paper-commander":
+    if header_of(path).kind == "paper-commander":
         return Attention(load_attention(path, device))
     return Matcher(load_model(path, device))
 

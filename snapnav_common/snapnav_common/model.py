@@ -121,12 +121,12 @@ def choose_providers(device: Device) -> list[str]:
     return [_CPU]
 
 
-def kind_of(path: Path) -> str:
-    """What a model file says that it is; empty if it does not."""
+def header_of(path: Path) -> Contract:
+    """What a model file of any kind says of itself. The kind is empty if it says nothing."""
     try:
-        return Contract.model_validate_json(_metadata(_read_graph(path)) or "").kind
+        return Contract.model_validate_json(_metadata(_read_graph(path)) or "")
     except ValidationError:
-        return ""
+        return Contract(kind="")
 
 
 def _read_graph(path: Path) -> onnx.ModelProto:

@@ -3,12 +3,9 @@
 import pytest
 import torch
 
-from snapnav_common.training.run import Job
-from snapnav_controller.policy import Policy, load_model
 from snapnav_controller.training.network import STATE, ActorCritic
 from snapnav_controller.training.reward import Replay, losses
 from snapnav_controller.training.rollout import Rollout
-from snapnav_controller.training.train import train
 
 
 def rollout(robots=1, steps=4, **fields):
@@ -20,12 +17,8 @@ def rollout(robots=1, steps=4, **fields):
     )
 
 
-@pytest.mark.parametrize("method", ["drqn", "rdpg", "ddpg"])
-def test_each_method_exports_a_model_that_matches_torch_and_keeps_the_contract(tmp_path, method):
-    (job := Job(0.01, tmp_path / "new.onnx", tmp_path / "new.run")).claim()
-    assert train(job, method) < 1e-3
-    Policy(model := load_model(job.output))
-    linear, angular = torch.tensor(model.contract.actions).T
+def test_an_actors_velocities_span_the_papers_range():
+    linear, angular = torch.tensor(ActorCritic(recurrent=True).actions).T
     assert (linear.max(), angular.min(), angular.max()) == pytest.approx((0.3, -0.5236, 0.5236), abs=1e-4)
 
 

@@ -4,6 +4,7 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
+from snapnav_sim.demonstration import steer
 from snapnav_sim.environment import SnapNavVectorEnv
 from snapnav_sim.progress import Progress
 from snapnav_sim.suites import paper
@@ -72,3 +73,19 @@ def test_a_margin_ends_an_episode_before_the_robot_touches():
     while not (step := env.step(np.array([1])))[2][0]:
         pass
     assert (step[1][0], step[4]["contact"][0], env.simulator.contact[0]) == (-1, True, False)
+
+
+def test_a_robot_that_must_stop_only_arrives_by_standing_at_the_goal():
+    env = SnapNavVectorEnv(actions=None, must_stop=True, repeats=2)
+    env.reset(seed=0)
+    scenario, worlds = env.scenarios[0], []
+    _, reward, terminated, *_ = env.step(np.zeros((1, 2)))
+    assert (reward[0], terminated[0]) == (-1, False)
+    for _ in range(2):
+        while env.progress.commands()[0] != Command.STOP:
+            assert not env.step(np.array([steer(env.progress.bearings(env.simulator.poses)[0], 0.3)]))[2][0]
+        _, reward, terminated, _, info = env.step(np.zeros((1, 2)))
+        assert (reward[0], terminated[0], info["success"][0]) == (1, True, True)
+        env.step(np.zeros((1, 2)))
+        worlds.append(env.scenarios[0] is scenario)
+    assert worlds == [True, False]

@@ -17,3 +17,7 @@
 /**/planner:
   ros__parameters:
     image_transport: compressed
+
+/**/depth:
+  ros__parameters:
+    image_transport: compressed

@@ -11,7 +11,7 @@ from snapnav_commander.recordings import Recording
 from snapnav_common.camera import Camera, Colour, Depth
 from snapnav_common.command import Cause, Command
 from snapnav_common.errors import SnapNavError
-from snapnav_common.model import Contract, Model, kind_of
+from snapnav_common.model import Contract, Model, header_of
 from snapnav_common.motion import CONTROL_PERIOD, MAX_SPEED, MAX_TURN_RATE, STILL, Pose, Velocity
 from snapnav_common.pictures import decode_picture
 from snapnav_common.route import Route
@@ -57,7 +57,7 @@ class OnePolicy:
 
 def load_one_policy(path: Path) -> OnePolicy | None:
     """None if the file is of another kind."""
-    match kind_of(path) if path.is_file() else "":
+    match header_of(path).kind if path.is_file() else "":
         case "simonly":
             return OnePolicy(_SimOnlySteering(Model(path, SimOnlyContract)))
         case "dense":

@@ -38,7 +38,8 @@ def reproduce(
         report(as_json, {"folder": str(output)}, f"the models are in {output}")
         return
     summaries = scores.score_all(output, episodes, jobs, ray, tracked)
-    (output / "tables.md").write_text(text := tables.tables(summaries), "utf-8")
+    text, made_by = tables.tables(summaries), "".join(f"    {command}\n" for command in models.commands(output))
+    (output / "tables.md").write_text(f"{text}\nThe models were made by:\n\n{made_by}", "utf-8")
     figures.draw_distances(output, output / "figure-5.png")
     figures.draw_curves(output, output / "figure-6.png")
     report(as_json, {"folder": str(output), "scores": summaries}, f"{text}\nthese and the figures are in {output}")

@@ -11,7 +11,7 @@ from snapnav_bringup.benchmark.episode import demonstration
 from snapnav_bringup.reproduction.models import COMMANDERS, CONTROLLERS, model_file
 from snapnav_commander.commanders import load_encoder
 from snapnav_commander.teaching.turns import find_turns
-from snapnav_controller.policy import load_model
+from snapnav_common.model import header_of
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import paper
 
@@ -39,7 +39,7 @@ def draw_curves(folder: Path, output: Path) -> None:
     panels = {"reward": "reward of an episode", "success": "share of episodes that arrive"}
     for axes, (key, label) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         for name, title in CONTROLLERS.items():
-            curve = load_model(model_file(folder, name)).contract.curve
+            curve = header_of(model_file(folder, name)).curve
             axes.plot(np.array(curve.get("steps", ())) / 1e6, curve.get(key, ()), label=title)
         axes.set(xlabel="millions of steps", ylabel=label)
         axes.legend()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from snapnav_common.errors import SnapNavError
+from snapnav_common.model import header_of
 
 COMMANDERS = {
     "allsum": "AllSum",
@@ -27,6 +28,11 @@ _ARGUMENTS = {
 
 def model_file(folder: Path, name: str) -> Path:
     return folder / f"{name}.onnx"
+
+
+def commands(folder: Path) -> list[str]:
+    """What made each model, by its own account."""
+    return [header_of(model_file(folder, name)).training_command for name in _ARGUMENTS]
 
 
 def train_all(folder: Path, minutes: float, seed: int, device: str, jobs: int) -> Iterator[str]:

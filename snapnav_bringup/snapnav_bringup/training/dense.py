@@ -58,7 +58,7 @@ def train(job: Job) -> float:
         worlds, rng = film(job, _WANDERS), np.random.default_rng((job.seed, run.updates))
         for _ in run.rounds():
             chosen = rng.integers(len(worlds), size=_STRETCHES_PER_UPDATE[run.device.type])
-            lessons = [_lesson(*worlds[index], rng) for index in chosen]
+            lessons = [_lesson(worlds[index][0], worlds[index][1], rng) for index in chosen]
             run.update(**_losses(network, *(run.put(torch.stack(part)) for part in zip(*lessons, strict=True))))
     example = {
         "image": torch.randint(256, (HEIGHT, WIDTH, 3), dtype=torch.uint8),

@@ -83,8 +83,8 @@ def _is_colour(topic: str, message: Any) -> bool:
     return "depth" not in topic.lower().replace("depthai", "") and to_colour(message).size > 0
 
 
-def _is_depth(topic: str, message: Any) -> bool:
-    return "depth" in topic.lower() and to_depth(message).size > 0
+def _is_depth(_: str, message: Any) -> bool:
+    return to_depth(message).size > 0
 
 
 def _cameras(reader: AnyReader, wanted: str | None, fits: Callable[[str, Any], bool]) -> list[str]:

@@ -4,12 +4,14 @@ import array
 import math
 from typing import Any
 
+import cv2
+import numpy as np
 from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import PoseStamped
 from numpy.typing import NDArray
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from snapnav_common.camera import Camera
+from snapnav_common.camera import Camera, Depth
 from snapnav_common.command import Aim, Command, Sighting
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import Pose
@@ -64,6 +66,12 @@ def from_pixels(pixels: NDArray[Any], encoding: str) -> Image:
     height, width = pixels.shape[:2]
     data = array.array("B", pixels.tobytes())
     return Image(height=height, width=width, encoding=encoding, step=pixels.nbytes // height, data=data)
+
+
+def compressed_depth(depth: Depth) -> CompressedImage:
+    """As image_transport sends it: 12 bytes that only matter to floats, and a PNG of millimetres."""
+    png = cv2.imencode(".png", np.rint(1000 * depth).clip(0, 0xFFFF).astype(np.uint16))[1].tobytes()
+    return CompressedImage(format="16UC1; compressedDepth png", data=array.array("B", bytes(12) + png))
 
 
 def to_aim(message: msg.Command) -> Aim:

@@ -36,7 +36,8 @@ class Job:
     def claim(self) -> None:
         """Make the folder, unless that would overwrite a model or resume another job."""
         record = self.folder / "command.txt"
-        if record.exists():
+        # A run that a mistake ended before it had learned anything makes way for the corrected one.
+        if record.exists() and any(self.folder.glob("*.safetensors")):
             if (earlier := record.read_text()) != self.command:
                 raise SnapNavError(f"{self.folder} holds the run of `{earlier}`; remove it, or choose another output")
             return

@@ -4,14 +4,14 @@ import math
 import zlib
 from typing import Any
 
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from snapnav_common.camera import Camera
 from snapnav_common.errors import SnapNavError
 from snapnav_common.freshness import FrameInput
 from snapnav_common.images import to_colour
 from snapnav_common.motion import CONTROL_PERIOD
-from snapnav_common.ros.conversions import from_camera, from_pixels, seconds, to_camera
+from snapnav_common.ros.conversions import compressed_depth, from_camera, from_pixels, seconds, to_camera
 from snapnav_common.ros.node import ManagedNode, NodeSettings
 from snapnav_common.ros.spin import spin
 from snapnav_controller.estimator import Estimator, EstimatorSettings, load_model
@@ -30,7 +30,9 @@ class DepthNode(ManagedNode[DepthNodeSettings]):
     def __init__(self, **options: Any) -> None:
         super().__init__("depth", DepthNodeSettings, **options)
         self._estimator: Estimator | None = None
-        self._depths = self.create_publisher(Image, "camera/depth/image_raw", 1)
+        topic = self.resolve_topic_name("camera/depth/image_raw")
+        self._raw = self.create_publisher(Image, topic, 1)
+        self._compressed = self.create_publisher(CompressedImage, f"{topic}/compressedDepth", 1)
         self._infos = self.create_publisher(CameraInfo, "camera/depth/camera_info", 1)
 
     def configure(self) -> None:
@@ -80,10 +82,11 @@ class DepthNode(ManagedNode[DepthNodeSettings]):
         except SnapNavError as error:
             self._fault = f"no depth can be estimated: {error}"
             return
-        info, image = from_camera(self._camera.resized(*depth.shape[::-1])), from_pixels(depth, "32FC1")
+        raw, info = self.settings.image_transport == "raw", from_camera(self._camera.resized(*depth.shape[::-1]))
+        image = from_pixels(depth, "32FC1") if raw else compressed_depth(depth)
         info.header = image.header = message.header  # the controller pairs it with the odometry of that moment
         self._infos.publish(info)
-        self._depths.publish(image)
+        (self._raw if raw else self._compressed).publish(image)
 
 
 def main() -> None:
