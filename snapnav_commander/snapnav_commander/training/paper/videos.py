@@ -13,6 +13,7 @@ from torch.nn import functional
 from snapnav_commander.matcher import fit
 from snapnav_commander.teaching.labelling import NEAREST, label
 from snapnav_commander.training.paper.network import HEIGHT, WIDTH
+from snapnav_common.training.precision import FAST
 from snapnav_common.training.run import Job
 from snapnav_sim.demonstration import Drive, demonstrate
 from snapnav_sim.simulator import Simulator
@@ -61,8 +62,8 @@ def _worlds(simulator: Simulator, job: Job, wanders: tuple[tuple[float, float], 
 
 def disguised(pictures: Tensor, mirrored: bool, rng: np.random.Generator) -> Tensor:
     """All of them as if in another world: with their colours exchanged and tinted."""
-    tint = torch.from_numpy(rng.uniform(0.6, 1.0, 3)).float().to(pictures.device)
-    return (pictures.flip(-2) if mirrored else pictures)[..., rng.permutation(3).tolist()] * tint
+    mixing = torch.from_numpy(rng.permutation(np.diag(rng.uniform(0.6, 1.0, 3)))).to(pictures.device, FAST)
+    return (pictures.flip(-2) if mirrored else pictures).to(FAST) @ mixing
 
 
 def jostled(pictures: Tensor) -> Tensor:
@@ -72,5 +73,7 @@ def jostled(pictures: Tensor) -> Tensor:
         *(torch.linspace(-1, 1, size, device=pictures.device) for size in pictures.shape[1:3]), indexing="ij"
     )
     grid = torch.stack((x + turn + aside * torch.maximum(x.abs(), y.abs()), y.expand(len(pictures), -1, -1)), dim=-1)
-    moved = functional.grid_sample(pictures.permute(0, 3, 1, 2), grid, padding_mode="border", align_corners=True)
-    return moved.permute(0, 2, 3, 1)
+    moved = functional.grid_sample(
+        pictures.permute(0, 3, 1, 2).float(), grid, padding_mode="border", align_corners=True
+    )
+    return moved.permute(0, 2, 3, 1).to(pictures.dtype)
