@@ -11,8 +11,7 @@ import numpy as np
 
 from snapnav_common.pictures import read_picture
 from snapnav_controller.estimator import Estimator, load_model
-from snapnav_controller.training.depth.train import errors
-from snapnav_controller.training.depth.views import Views
+from snapnav_controller.training.depth.errors import Views, errors
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import paper
 

@@ -285,7 +285,10 @@ def main(kind: str, path: str, *arguments: str) -> NoReturn:
         case ["test", *options]:
             extras, command = ["train", "ray", "dev"], [f"{ROOT}/tools/check", *environment.colcon("test"), *options]
         case _:
-            extras, command = ["train"] if arguments[:1] == ("train",) else [], ["snapnav", *arguments]
+            extras, command = (
+                ["train"] if arguments[:1] in (("train",), ("reproduce",)) else [],
+                ["snapnav", *arguments],
+            )
     words = " ".join(arguments).replace("=", " ")
     extras += ["ray"] if "--ray" in words.split() else []
     environment.prepare(extras, gazebo=arguments[:1] in (("test",), ("record",)) or "--engine gazebo" in words)

@@ -1,9 +1,11 @@
 import contextlib
+import json
+import subprocess
+import sys
 
 import onnx
 import pytest
 from rig import Rig
-from test_cli import result
 
 from snapnav_bringup.ros.sandbox import Sandbox
 
@@ -24,11 +26,31 @@ def rig(make_rig):
     return make_rig()
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: "reproduced" in item.fixturenames)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def reproducing(request, tmp_path_factory):
+    """A trial of `reproduce` takes minutes, so it runs on the time that the other tests spend waiting for robots."""
+    if not any("reproduced" in item.fixturenames for item in request.session.items):
+        yield None
+        return
+    folder, said = tmp_path_factory.mktemp("paper é"), tmp_path_factory.mktemp("said") / "said.json"
+    command = ["nice", "-n", "19", sys.executable, "-m", "snapnav_bringup.cli", "reproduce", "-o", folder, "--json"]
+    with said.open("w") as output:
+        process = subprocess.Popen([*command, "--minutes", "0.01", "--episodes", "1"], stdout=output)
+    yield process, folder, said
+    process.terminate()
+    process.wait()
+
+
 @pytest.fixture(scope="session")
-def reproduced(tmp_path_factory):
-    """The folder and the scores of a trial of `reproduce`."""
-    folder = tmp_path_factory.mktemp("paper é")
-    return folder, result("reproduce", "-o", folder, "--minutes", 0.01, "--episodes", 1)["scores"]
+def reproduced(reproducing):
+    """The trial's folder and scores."""
+    process, folder, said = reproducing
+    assert process.wait() == 0, said.read_text()
+    return folder, json.loads(said.read_text())["scores"]
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from onnx.helper import make_node, make_tensor_value_info
 from snapnav_common.camera import Camera
 from snapnav_common.errors import SnapNavError
 from snapnav_controller.estimator import Estimator, EstimatorSettings, load_model
-from snapnav_controller.training.depth.train import errors
+from snapnav_controller.training.depth.errors import errors
 from snapnav_sim.simulator import KINECT, Simulator
 from snapnav_sim.suites import paper
 

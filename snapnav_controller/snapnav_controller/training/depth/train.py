@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,8 +17,9 @@ from snapnav_common.training.export import export, weights_of
 from snapnav_common.training.precision import mixed_precision
 from snapnav_common.training.run import Job, Run
 from snapnav_controller.estimator import RENDERED_MODEL, DepthContract, Estimator, load_model, prepare
+from snapnav_controller.training.depth.errors import Errors, Views, errors, resized
 from snapnav_controller.training.depth.network import HEIGHT, WIDTH, DepthNetwork
-from snapnav_controller.training.depth.views import RenderedViews, Views
+from snapnav_controller.training.depth.views import RenderedViews
 from snapnav_sim.simulator import Mount
 
 _BATCH = {"cpu": 8, "cuda": 64}
@@ -29,14 +29,6 @@ _NEAR = 3.0
 
 MOST_FRAMES = 20_000
 _HELD_OUT_SHARE, _FEWEST_FRAMES = 0.2, 20
-
-
-class Errors(NamedTuple):
-    """Over the pixels that a depth camera measured: the share that got an estimate, and the mean share by which those
-    were off."""
-
-    covered: float
-    relative: float
 
 
 def train_rendered(job: Job, camera: Camera, mount: Mount) -> float:
@@ -53,7 +45,7 @@ def train_rendered(job: Job, camera: Camera, mount: Mount) -> float:
 def train_recorded(job: Job, pairs: Iterable[tuple[Colour, Depth]], fov_deg: float | None) -> tuple[float, Errors]:
     """Also gives the errors on the last fifth of the frames, which is never trained on."""
     shrunk = [
-        (cv2.resize(colour, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), _resized(depth, WIDTH, HEIGHT))
+        (cv2.resize(colour, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), resized(depth, WIDTH, HEIGHT))
         for colour, depth in pairs
     ]
     if len(shrunk) < _FEWEST_FRAMES:
@@ -75,18 +67,6 @@ def train_recorded(job: Job, pairs: Iterable[tuple[Colour, Depth]], fov_deg: flo
     _learn(run, network, views, recolour=False)
     parity = _export(job, run, network, views(), DepthContract(fov_deg=fov_deg))
     return parity, errors(Estimator(load_model(str(job.output))), (pictures[seen:], depths[seen:]))
-
-
-def errors(estimator: Estimator, views: Views) -> Errors:
-    pictures, depths = views
-    guesses = np.stack([_resized(estimator.estimate(picture), *depths.shape[:0:-1]) for picture in pictures])
-    both = (guesses > 0) & (depths > 0)
-    off = np.abs(guesses[both] / depths[both] - 1)
-    return Errors(float(both.sum() / max((depths > 0).sum(), 1)), float(off.mean()) if len(off) else 1.0)
-
-
-def _resized(depth: Depth, width: int, height: int) -> Depth:
-    return np.asarray(cv2.resize(depth, (width, height), interpolation=cv2.INTER_NEAREST_EXACT), np.float32)
 
 
 def _learn(run: Run, network: DepthNetwork, views: Callable[[], Views], recolour: bool) -> None:

@@ -7,12 +7,10 @@ import torch
 from numpy.typing import NDArray
 
 from snapnav_common.camera import Camera
+from snapnav_controller.training.depth.errors import Views
 from snapnav_sim.simulator import Mount, Simulator
 from snapnav_sim.suites import changed, long, paper, varied
 from snapnav_sim.world import Split
-
-Views = tuple[NDArray[np.uint8], NDArray[np.float32]]
-"""Pictures (n, height, width, 3), and their depths (n, height, width), which are 0 where unknown."""
 
 _SUITES = (paper, paper, paper, paper, paper, varied, changed, long)
 _VIEWS_PER_WORLD, _TRIES = 16, 3
