@@ -1,5 +1,6 @@
 """The `train` command."""
 
+import os
 import shlex
 from enum import StrEnum
 from pathlib import Path
@@ -107,14 +108,12 @@ def train(
         # The model records files by name alone: a path would give away the machine that trained it.
         words += [option, value.resolve().name if isinstance(value, Path) else str(value)]
 
-    import torch
-
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # or a CPU spends up to 40% of a step faulting tensors in
     from snapnav_common.model import Device
     from snapnav_common.training.run import Job, choose_device
 
-    torch.set_num_threads(threads)
     command = shlex.join([*words, "-o", output.name])
-    job = Job(minutes, output, output.with_suffix(".run"), seed, command, choose_device(Device(device)))
+    job = Job(minutes, output, output.with_suffix(".run"), seed, command, choose_device(Device(device), threads))
     job.claim()
     if part is Part.PLANNER:
         from snapnav_planner.training.train import train as train_planner

@@ -47,7 +47,8 @@ class Job:
         record.write_text(self.command)
 
 
-def choose_device(device: Device) -> str:
+def choose_device(device: Device, threads: int = 1) -> str:
+    torch.set_num_threads(threads)
     if device is Device.CUDA and not torch.cuda.is_available():
         raise SnapNavError("the device is cuda, but torch finds no GPU: it needs a CUDA build and the NVIDIA driver")
     return "cuda" if device is not Device.CPU and torch.cuda.is_available() else "cpu"

@@ -1,4 +1,7 @@
-"""A small U-Net that gives each pixel's depth, and the error to expect of that."""
+"""A small U-Net that finds the floor, and gives each thing's depth from where it stands on that.
+
+The camera is fixed on a robot, so the floor's own depth is known, and need not be learned from its looks.
+"""
 
 from itertools import pairwise
 
@@ -6,13 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from snapnav_common.camera import KINECT_RANGE
+
 WIDTH, HEIGHT = 160, 120
+FARTHEST = 12.0
 _CHANNELS = (24, 48, 64, 96)
-_MOST_ERROR = 0.1
-"""A pixel that is expected to be off by more than this share is given as unmeasured, as at a depth camera's edges."""
 
 
 class DepthNetwork(nn.Module):
+    """`floor` (HEIGHT, WIDTH) is the floor plane's inverse depth, which is negative above the horizon."""
+
     def __init__(self) -> None:
         super().__init__()
         steps = list(pairwise((4, *_CHANNELS)))
@@ -22,12 +28,12 @@ class DepthNetwork(nn.Module):
         self.middle = nn.Sequential(*(_Residual(_CHANNELS[-1], dilation) for dilation in (2, 3, 1)))
         self.narrow = nn.ModuleList(nn.Conv2d(after, before, 1) for before, after in steps[:0:-1])
         self.up = nn.ModuleList(_Residual(before) for before, _ in steps[:0:-1])
-        self.head = nn.Sequential(nn.Conv2d(_CHANNELS[0], 2 * 4, 3, padding=1), nn.PixelShuffle(2))
-        # How far off the floor is follows from the row alone.
+        self.head = nn.Sequential(nn.Conv2d(_CHANNELS[0], 3 * 4, 3, padding=1), nn.PixelShuffle(2))
+        self.floor = nn.Buffer(torch.zeros(HEIGHT, WIDTH))
         self.rows = nn.Buffer(torch.linspace(-2, 2, HEIGHT)[:, None].repeat(1, 1, 1, WIDTH), persistent=False)
 
-    def logarithms(self, pictures: Tensor) -> Tensor:
-        """(n, 2, HEIGHT, WIDTH): of the depth, and of the expected error in that logarithm."""
+    def logarithms(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each (n, HEIGHT, WIDTH): of the odds of being floor, of the depth, and of the error to expect in that."""
         values, skipped = torch.cat((pictures, self.rows.expand(len(pictures), -1, -1, -1)), dim=1), []
         for down in self.down:
             values = down(values)
@@ -36,13 +42,17 @@ class DepthNetwork(nn.Module):
         for narrow, up in zip(self.narrow, self.up, strict=True):
             skip = skipped.pop()
             values = up(skip + functional.interpolate(narrow(values), skip.shape[2:], mode="bilinear"))
-        result: Tensor = self.head(values)
-        return result.float()
+        odds, correction, error = self.head(values).float().unbind(dim=1)
+        floor = odds.sigmoid()
+        rows_below = floor.flip(1).cumsum(dim=1).flip(1) - 0.5
+        foot = self.floor[-1] + rows_below * (self.floor[-2] - self.floor[-1])
+        return odds, 0.25 * correction - foot.clamp(min=1 / FARTHEST).log(), error
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """The depth as DepthContract describes it, and the expected error as a share of it."""
-        depth, error = self.logarithms(pictures).exp().unbind(dim=1)
-        return depth * (error < _MOST_ERROR), error
+        odds, depth, error = self.logarithms(pictures)
+        depth = torch.where(odds > 0, 1 / self.floor.clamp(min=1 / FARTHEST), depth.exp())
+        return depth * (depth > KINECT_RANGE[0]), error.exp()
 
 
 class _Residual(nn.Module):

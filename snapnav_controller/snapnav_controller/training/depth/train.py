@@ -18,12 +18,13 @@ from snapnav_common.training.precision import mixed_precision
 from snapnav_common.training.run import Job, Run
 from snapnav_controller.estimator import RENDERED_MODEL, DepthContract, Estimator, load_model, prepare
 from snapnav_controller.training.depth.errors import Errors, Views, errors, resized
-from snapnav_controller.training.depth.network import HEIGHT, WIDTH, DepthNetwork
+from snapnav_controller.training.depth.floor import TOLERANCE, floor_plane
+from snapnav_controller.training.depth.network import FARTHEST, HEIGHT, WIDTH, DepthNetwork
 from snapnav_controller.training.depth.views import RenderedViews
 from snapnav_sim.simulator import Mount
 
 _BATCH = {"cpu": 8, "cuda": 64}
-_RANGE = (0.1, 12.0)
+_VIEWS_OF_THE_FLOOR = 256
 _NEAR = 3.0
 """What is farther than this many metres counts for less, as the robot need not yet avoid it."""
 
@@ -70,17 +71,23 @@ def train_recorded(job: Job, pairs: Iterable[tuple[Colour, Depth]], fov_deg: flo
 
 
 def _learn(run: Run, network: DepthNetwork, views: Callable[[], Views], recolour: bool) -> None:
+    if not run.updates:
+        batches = [views()[1].copy() for _ in range(_VIEWS_OF_THE_FLOOR // _BATCH[run.device.type])]
+        network.floor.copy_(run.put(floor_plane(np.concatenate(batches))))
     for _ in run.rounds():
         pictures, depths = views()
         inputs, truth = _varied(run.put(prepare(pictures)), recolour), run.put(depths)
-        if run.updates % 2:
-            inputs, truth = inputs.flip(-1), truth.flip(-1)
         with mixed_precision(run.device):
-            depth, error = network.logarithms(inputs.contiguous(memory_format=torch.channels_last)).unbind(dim=1)
-        miss = (depth - truth.clamp(*_RANGE).log()).abs()
+            odds, depth, error = network.logarithms(inputs.contiguous(memory_format=torch.channels_last))
+        on_floor = ((truth * network.floor - 1).abs() < TOLERANCE).float()
+        miss = (depth - truth.clamp(0.1, FARTHEST).log()).abs()
         weights = (truth > 0) * (_NEAR / truth.clamp(min=_NEAR))
         surprise = (miss.detach() + 0.005) / error.exp() + error  # of a Laplace distribution
-        run.update(miss=(weights * miss).mean(), surprise=0.02 * (weights * surprise).mean())
+        run.update(
+            floor=2 * functional.binary_cross_entropy_with_logits(odds, on_floor, weights),
+            miss=(weights * miss).mean(),
+            surprise=0.02 * (weights * surprise).mean(),
+        )
 
 
 def _varied(inputs: Tensor, recolour: bool) -> Tensor:
@@ -99,7 +106,7 @@ def _varied(inputs: Tensor, recolour: bool) -> Tensor:
 def _export(job: Job, run: Run, network: DepthNetwork, views: Views, contract: DepthContract) -> float:
     contract = contract.model_copy(update={"training_command": job.command, "curve": run.curve("updates", "miss")})
     examples = [{"picture": picture[None]} for picture in torch.from_numpy(prepare(views[0][:4]))]
-    # A pixel at the very threshold of being unsure may fall on either side of it, so the worst few do not count.
+    # A pixel at the very threshold of being floor may fall on either side of it, so the worst few do not count.
     measure = partial(np.quantile, q=0.999)
     return export(
         network,
