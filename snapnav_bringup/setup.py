@@ -3,7 +3,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "snapnav_bringup"
-SHARED = sorted([*Path("launch").glob("*.launch.py"), *Path("config").rglob("*.yaml"), *Path("config").glob("*.xml")])
+SHARED = sorted([*Path("launch").glob("*.launch.py"), *Path("config").rglob("*.*")])
 
 setup(
     name=NAME,
@@ -13,7 +13,7 @@ setup(
     maintainer_email="maintainers@users.noreply.snapnav.example",
     license="Apache-2.0",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "report/page.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

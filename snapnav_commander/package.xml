@@ -15,6 +15,7 @@
   <exec_depend>snapnav_common</exec_depend>
   <exec_depend>snapnav_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

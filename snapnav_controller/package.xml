@@ -6,6 +6,7 @@
   <maintainer email="maintainers@users.noreply.snapnav.example">Snapnav maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav2_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -17,6 +18,7 @@
   <exec_depend>snapnav_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

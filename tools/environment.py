@@ -60,7 +60,7 @@ def wants_gpu() -> bool:
 def build_inputs(package: Path) -> str:
     """Digest what a package's build depends on. Launch and parameter files are symlinked, so only names count."""
     copied = ("package.xml", "setup.*", "CMakeLists.txt", "msg/*.msg", "srv/*.srv", "action/*.action")
-    linked = ("launch/*.launch.py", "config/**/*.yaml", "config/*.xml", f"{package.name}/__init__.py")
+    linked = ("launch/*.launch.py", "config/**/*.*", f"{package.name}/__init__.py")
     return digest(
         (ROOT / "colcon.meta").read_bytes(),
         [(path, path.read_bytes()) for pattern in copied for path in sorted(package.glob(pattern))],

@@ -12,6 +12,10 @@
     image_transport: raw
     # The folder of the routes that a goal may name.
     routes_dir: ~/.snapnav/routes
+    # The folder of the last goals' records, for `snapnav report`.
+    runs_dir: ~/.snapnav/runs
+    # 0 to 10000. The most that those take; 0 keeps none.
+    runs_megabytes: 50
     # Live, 1 to 1000 m. How far to look for a snapshot that has no `leg` before the robot is lost.
     max_leg: 30.0
     # Live, 1 to 600 s. How long to wait for colour frames, or for a controller to appear.
@@ -79,6 +83,10 @@
     image_transport: raw
     # Correct the odometry by matching scans to what was seen before. Turn it off for a pose that does not drift.
     match_scans: true
+    # The folder of the last goals' records, for `snapnav report`.
+    runs_dir: ~/.snapnav/runs
+    # 0 to 10000. The most that those take; 0 keeps none.
+    runs_megabytes: 50
     # Live, 0.15 to 2 m. How near the goal the robot must stop.
     goal_tolerance: 0.25
     # Live, 0.1 to 3.2 rad. How nearly it must face as the goal does; 3.2 leaves its heading free.

@@ -10,22 +10,15 @@ import numpy as np
 from PIL import Image
 
 from snapnav_bringup.benchmark.outcome import Moment, Outcome
+from snapnav_commander import display
 from snapnav_common.camera import Colour
 from snapnav_common.command import Command
 from snapnav_common.errors import SnapNavError
 from snapnav_common.motion import CONTROL_PERIOD, HEIGHT, RADIUS
-from snapnav_common.pictures import decode_picture
 from snapnav_sim.suites import GOAL_RADIUS, Scenario
 
-_WIDTH, _HEIGHT, _BAR, _GAP = 280, 210, 26, 6
 _STEPS_PER_FRAME, _FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 3, 150, 2500, 300
-_PAPER, _INK, _FURNITURE, _WALL = (250, 250, 248), (30, 30, 30), (200, 200, 196), (130, 130, 130)
-_COLOURS = {
-    Command.FORWARD: (60, 110, 200),
-    Command.LEFT: (20, 150, 80),
-    Command.RIGHT: (230, 130, 0),
-    Command.STOP: (200, 40, 40),
-}
+_FURNITURE, _WALL = (200, 200, 196), (130, 130, 130)
 
 
 def save_animation(path: Path, scenario: Scenario, moments: Sequence[Moment], outcome: Outcome) -> None:
@@ -53,25 +46,15 @@ def _frames(scenario: Scenario, moments: Sequence[Moment], outcome: Outcome, str
     plan = _Plan(scenario)
     for step, moment in enumerate(moments):
         plan.trace(moment)
-        decision, last = moment.decision, step == len(moments) - 1
-        snapshots = moment.route.snapshots if moment.route else ()
-        # A turn's snapshot is shown for as long as its command is given.
-        turning = decision.command in (Command.LEFT, Command.RIGHT) and not decision.on_the_spot
-        attended = min(decision.next_snapshot - turning, len(snapshots) - 1)
-        if step % stride and not last:
-            continue
-        command, picture, wanted = Command.STOP if last else decision.command, 0 * moment.colour, "the oracle"
-        if snapshots:
-            picture = decode_picture(snapshots[attended].image, "a snapshot")
-            wanted = f"snapshot {attended + 1} of {len(snapshots)}: {snapshots[attended].command.word}"
-        match = "found" if attended < decision.next_snapshot else f"match {decision.confidence:.0%}"
-        ending = outcome.value if last else f"{step * CONTROL_PERIOD:.0f} s"
-        columns = (
-            _titled(_panel(moment.colour), "camera", command.name, _COLOURS[command]),
-            _titled(_panel(picture), wanted, match),
-            _titled(plan.with_robot(moment), "unknown to the robot", ending),
-        )
-        yield Image.fromarray(np.hstack(columns))
+        if (last := step == len(moments) - 1) or step % stride == 0:
+            decision = moment.decision._replace(command=Command.STOP) if last else moment.decision
+            ending = outcome.value if last else f"{step * CONTROL_PERIOD:.0f} s"
+            columns = (
+                display.camera_panel(moment.colour, decision),
+                display.snapshot_panel(moment.route, moment.decision),
+                display.titled(plan.with_robot(moment), "unknown to the robot", ending),
+            )
+            yield Image.fromarray(np.hstack(columns))
 
 
 class _Plan:
@@ -83,8 +66,11 @@ class _Plan:
             waypoints.min(axis=0) - 1.5 * scenario.course.width,
             waypoints.max(axis=0) + 1.5 * scenario.course.width,
         )
-        self._scale, self._middle = float(((_WIDTH, _HEIGHT) / (high - low)).min()), complex(*(low + high) / 2)
-        self._picture = np.full((_HEIGHT, _WIDTH, 3), 255, np.uint8)
+        self._scale, self._middle = (
+            float(((display.WIDTH, display.HEIGHT) / (high - low)).min()),
+            complex(*(low + high) / 2),
+        )
+        self._picture = display.blank()
         self._last = self._pixel(complex(scenario.start.x, scenario.start.y))
         for box in sorted(scenario.world.boxes, key=lambda box: box.top):
             if box.bottom < HEIGHT:
@@ -95,32 +81,21 @@ class _Plan:
         route = np.array([self._pixel(complex(x, y)) for x, y in waypoints])
         cv2.polylines(self._picture, [route], False, _FURNITURE, 1, cv2.LINE_AA)
         goal = self._pixel(complex(*waypoints[-1]))
-        cv2.circle(self._picture, goal, round(GOAL_RADIUS * self._scale), _COLOURS[Command.STOP], 1, cv2.LINE_AA)
+        cv2.circle(self._picture, goal, round(GOAL_RADIUS * self._scale), display.COLOURS[Command.STOP], 1, cv2.LINE_AA)
 
     def trace(self, moment: Moment) -> None:
         here = self._pixel(complex(moment.pose.x, moment.pose.y))
-        cv2.line(self._picture, self._last, here, _COLOURS[moment.decision.command], 2, cv2.LINE_AA)
+        cv2.line(self._picture, self._last, here, display.COLOURS[moment.decision.command], 2, cv2.LINE_AA)
         self._last = here
 
     def with_robot(self, moment: Moment) -> Colour:
         picture, (x, y, yaw) = self._picture.copy(), moment.pose
-        cv2.circle(picture, self._last, round(RADIUS * self._scale), _INK, -1, cv2.LINE_AA)
-        cv2.line(picture, self._last, self._pixel(complex(x, y) + cmath.rect(2 * RADIUS, yaw)), _INK, 2, cv2.LINE_AA)
+        cv2.circle(picture, self._last, round(RADIUS * self._scale), display.INK, -1, cv2.LINE_AA)
+        cv2.line(
+            picture, self._last, self._pixel(complex(x, y) + cmath.rect(2 * RADIUS, yaw)), display.INK, 2, cv2.LINE_AA
+        )
         return picture
 
     def _pixel(self, point: complex) -> tuple[int, int]:
         offset = (point - self._middle) * self._scale
-        return round(_WIDTH / 2 + offset.real), round(_HEIGHT / 2 - offset.imag)
-
-
-def _panel(picture: Colour) -> Colour:
-    return np.asarray(cv2.resize(picture, (_WIDTH, _HEIGHT)), np.uint8)
-
-
-def _titled(picture: Colour, left: str, right: str, colour: tuple[int, int, int] = _INK) -> Colour:
-    framed = cv2.copyMakeBorder(picture, _BAR, _GAP, _GAP, _GAP, cv2.BORDER_CONSTANT, value=_PAPER)
-    font, size = cv2.FONT_HERSHEY_SIMPLEX, 0.48
-    (width, _), _ = cv2.getTextSize(right, font, size, 1)
-    cv2.putText(framed, left, (_GAP, _BAR - 8), font, size, _INK, 1, cv2.LINE_AA)
-    cv2.putText(framed, right, (_GAP + _WIDTH - width, _BAR - 8), font, size, colour, 1, cv2.LINE_AA)
-    return np.asarray(framed, np.uint8)
+        return round(display.WIDTH / 2 + offset.real), round(display.HEIGHT / 2 - offset.imag)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 
@@ -14,10 +13,8 @@ from rig import until
 
 
 def need_launch():
-    for package in ("launch", "launch_ros", "ros2launch"):
+    for package in ("launch", "launch_ros", "ros2launch", "ros2cli"):
         pytest.importorskip(package)
-    if not shutil.which("ros2"):
-        pytest.skip("ros2cli is not installed")
 
 
 class Launched:

@@ -159,16 +159,32 @@ def test_frames_too_far_apart_are_not_taken_for_a_straight_drive(data, tmp_path)
         ("grid bench --maps taken.onnx", "not a MATLAB file"),
         ("grid show -o grid.gif", "must end in .png"),
         ("grid drive --planner astar", "no planner 'astar'"),
+        ("report", "give either --last"),
+        ("report --last", "holds no record of a goal"),
+        ("report nowhere", "nowhere: No such file"),
+        ("report taken.onnx", "holds no goal"),
+        ("report . -o taken.onnx", "must end in .html"),
+        ("bench --report nowhere/a.html", "cannot write to the folder nowhere"),
         ("up fast", "unknown argument fast"),
     ],
 )
-def test_a_mistake_gives_a_message_and_no_traceback(tmp_path, arguments, words):
+def test_a_mistake_gives_a_message_and_no_traceback(tmp_path, monkeypatch, arguments, words):
     (tmp_path / "taken.onnx").write_text("something of the user's")
+    if "--last" in arguments:
+        monkeypatch.setenv("HOME", str(tmp_path))
     done = snapnav(*arguments.split(), cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     assert words in done.stderr
     assert "Traceback" not in done.stderr
     assert [file.name for file in tmp_path.iterdir()] == ["taken.onnx"]
+
+
+def test_a_fetched_encoder_serves_a_robot_with_no_network_and_no_cache(tmp_path):
+    result("fetch", "-o", tmp_path / "for the robot")
+    save_route(ENDLESS, tmp_path / "route")
+    bare = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty"), "SNAPNAV_BACKBONE_DIR": ""}
+    assert "snapnav fetch" in snapnav("check", tmp_path / "route", env=bare).stderr
+    assert result("check", tmp_path / "route", env=bare | {"SNAPNAV_BACKBONE_DIR": str(tmp_path / "for the robot")})
 
 
 def test_a_ros_command_without_ros_says_what_it_lacks():

@@ -15,7 +15,7 @@ from snapnav_bringup.ros.sandbox import Sandbox
 
 need_launch()
 for package in ("ros_gz_sim", "ros_gz_bridge", "ros_gz_interfaces"):
-    if package not in get_packages_with_prefixes():
+    if package not in get_packages_with_prefixes() and not os.environ.get("SNAPNAV_REQUIRE_ROS"):
         pytest.skip(f"{package} is not installed", allow_module_level=True)
 
 

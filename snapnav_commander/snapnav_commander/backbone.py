@@ -11,14 +11,18 @@ from snapnav_common.hub import fetch
 from snapnav_common.model import ModelError
 
 DEFAULT_BACKBONE = "timm/resnet18.a1_in1k"
-_FILE = "model.safetensors"
+FILE_NAME = "model.safetensors"
 _NORMS = {"conv1": "bn1", "conv2": "bn2", "0": "1"}
+
+
+def backbone_file(name: str, folder: Path | None = None) -> Path:
+    advice = "It is the image encoder: connect once, or name in SNAPNAV_BACKBONE_DIR a folder from `snapnav fetch -o`"
+    return folder / FILE_NAME if folder else fetch(name, FILE_NAME, advice)
 
 
 def load_backbone(name: str, folder: Path | None = None) -> dict[str, NDArray[np.float32]]:
     """The convolutions up to layer3, each with its batch norm folded in, named as the commander's graph names them."""
-    advice = "It is the image encoder: connect once, or put that file in a folder named in SNAPNAV_BACKBONE_DIR"
-    path = folder / _FILE if folder else fetch(name, _FILE, advice)
+    path = backbone_file(name, folder)
     try:
         tensors = load_file(path)
         folded = {}

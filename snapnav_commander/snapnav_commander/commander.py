@@ -12,6 +12,7 @@ from snapnav_commander.recovery import NearMisses
 from snapnav_commander.start_search import StartSearch
 from snapnav_common.camera import Colour
 from snapnav_common.command import Aim, Cause, Command, Sighting
+from snapnav_common.journal.chronicle import Sight
 from snapnav_common.motion import Pose
 from snapnav_common.settings import Settings, live
 
@@ -53,8 +54,8 @@ class Observation(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """`fired` is the snapshot that was recognised in this step. `ended` is Cause.NONE on arrival and None on the
-    way."""
+    """`fired` is the snapshot that was recognised in this step, or taken at a `near_miss` some way back. `ended` is
+    Cause.NONE on arrival and None on the way."""
 
     command: Command
     next_snapshot: int
@@ -64,6 +65,11 @@ class Decision(NamedTuple):
     ended: Cause | None = None
     message: str = ""
     aim: Aim = Aim()
+    near_miss: bool = False
+
+    def sight(self, colour: Colour | None) -> Sight:
+        """For the journal, with the frame of this step if it had one."""
+        return Sight(self.next_snapshot, self.confidence, colour, self.near_miss)
 
 
 class Commander:
@@ -111,12 +117,15 @@ class Commander:
                 fired = self._seek_snapshot(colour, time)
         if self._search and not self._search.command:
             self._search = None
-        if self._misses and (place := self._misses.best(self._odometer, held_up_s)) is not None:
-            fired = self._fire(self.next_snapshot, place, time)
+        missed_at = self._misses.best(self._odometer, held_up_s) if self._misses else None
+        if missed_at is not None:
+            fired = self._fire(self.next_snapshot, missed_at, time)
 
         spin, odometer = self._search.command if self._search else None, self._odometry and self._odometer
         command = spin or (self._order.command(odometer, time, held_up_s) if self._order else Command.FORWARD)
-        decision = Decision(command, self.next_snapshot, self._confidence, fired, bool(spin))
+        decision = Decision(
+            command, self.next_snapshot, self._confidence, fired, bool(spin), near_miss=missed_at is not None
+        )
         if command is Command.STOP:
             return decision._replace(ended=Cause.NONE)
         if message := self._why_lost():

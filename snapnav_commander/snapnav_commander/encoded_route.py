@@ -1,6 +1,6 @@
 """A route's pictures as the network's features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,13 +8,16 @@ from snapnav_commander.matcher import Encoder, Floats
 from snapnav_common.camera import Camera
 from snapnav_common.errors import SnapNavError
 from snapnav_common.model import ModelError
-from snapnav_common.pictures import camera_of, decode_picture
-from snapnav_common.route import LONGEST_SIDE, Route, RouteError
+from snapnav_common.pictures import camera_of, decode_picture, encode_jpeg, shrink
+from snapnav_common.route import LONGEST_SIDE, PREVIEW_SIDE, Route, RouteError
 
 
 @dataclass(frozen=True)
 class EncodedRoute:
-    """`features` has a row for each snapshot. `share` is how much of the camera's view the snapshots show."""
+    """`features` has a row for each snapshot. `share` is how much of the camera's view the snapshots show.
+
+    The `route` keeps only previews of its pictures, which take little memory and are quick to show.
+    """
 
     route: Route
     features: Floats
@@ -41,17 +44,19 @@ def encode_route(
         spans = [1.0] * (len(pictures) + 1)
         if camera:
             spans = [encoder.span(lens or camera) for lens in (*(camera_of(*picture) for picture in pictures), camera)]
-        features = [
-            encoder.encode(decode_picture(*picture, LONGEST_SIDE), min(spans) / span)
-            for picture, span in zip(pictures, spans, strict=False)
-        ]
+        features, previews = [], []
+        for picture, span in zip(pictures, spans, strict=False):
+            pixels = decode_picture(*picture, LONGEST_SIDE)
+            features.append(encoder.encode(pixels, min(spans) / span))
+            previews.append(encode_jpeg(shrink(pixels, PREVIEW_SIDE)))
     except ModelError:
         raise
     except SnapNavError as error:
         raise RouteError(str(error)) from None
     count = len(route.snapshots)
+    snapshots = (replace(one, image=preview) for one, preview in zip(route.snapshots, previews, strict=False))
     return EncodedRoute(
-        route,
+        Route(route.name, tuple(snapshots), previews[-1] if previews[count:] else None),
         np.stack(features[:count]),
         features[-1] if features[count:] else None,
         min(spans) / spans[-1],

@@ -63,10 +63,10 @@ def camera_of(data: bytes, name: str) -> Camera | None:
     return Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
 
 
-def encode_jpeg(picture: Colour, focal_length_35mm: int = 0) -> bytes:
+def encode_jpeg(picture: Colour, focal_length_35mm: int = 0, quality: int = 95) -> bytes:
     buffer, tags = io.BytesIO(), Image.Exif()
     tags[ExifTags.IFD.Exif] = {_FOCAL_LENGTH_35MM: focal_length_35mm}
-    Image.fromarray(picture).save(buffer, "JPEG", quality=95, exif=tags.tobytes() if focal_length_35mm else b"")
+    Image.fromarray(picture).save(buffer, "JPEG", quality=quality, exif=tags.tobytes() if focal_length_35mm else b"")
     return buffer.getvalue()
 
 

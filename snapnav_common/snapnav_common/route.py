@@ -11,6 +11,9 @@ MAX_MEGABYTES = 64
 LONGEST_SIDE = 640
 """Pictures are shrunk to this many pixels before they are stored or sent."""
 
+PREVIEW_SIDE = 320
+"""And to this many to be shown to a person."""
+
 COMMANDS = {command.word: command for command in (Command.LEFT, Command.RIGHT, Command.STOP)}
 DEFAULT_AHEAD = 1.0
 _MAX_AHEAD, _MAX_LEG = 20.0, 1000.0

@@ -61,7 +61,8 @@ class CoreRobot:
             seen = Observation(self.time, decision.command, depth, simulator.camera, odometry)
             motion = self._controller.step(seen._replace(on_the_spot=decision.on_the_spot, aim=decision.aim))
             if watch and colour is not None:
-                watch(Moment(Pose(*simulator.poses[0].tolist()), colour, decision, route))
+                said = decision._replace(message=decision.message or (motion.hold.value if motion.obstructed else ""))
+                watch(Moment(Pose(*simulator.poses[0].tolist()), colour, said, route))
             if motion.blocked:
                 return Outcome.GAVE_UP, f"blocked: {motion.hold.value or 'the robot makes no headway'}"
             if decision.ended is not None:

@@ -9,7 +9,18 @@ from importlib.util import find_spec
 
 import typer
 
-from snapnav_bringup.cli import gazebo, grid, reproduction, robot, routes, simulation, teaching, training
+from snapnav_bringup.cli import (
+    gazebo,
+    grid,
+    installing,
+    reporting,
+    reproduction,
+    robot,
+    routes,
+    simulation,
+    teaching,
+    training,
+)
 from snapnav_bringup.cli.output import fail
 from snapnav_common.errors import SnapNavError
 
@@ -32,9 +43,18 @@ app = typer.Typer(
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "In simulation": (simulation.demo, simulation.simulate, simulation.bench, simulation.speed, gazebo.export),
     "Routes": (teaching.teach, teaching.compose, teaching.retake, routes.check, routes.routes, routes.replay),
-    "On a robot": (robot.up, robot.depth, robot.doctor, robot.follow, robot.stop, robot.pause, robot.resume),
+    "On a robot": (
+        robot.up,
+        robot.depth,
+        robot.doctor,
+        robot.follow,
+        robot.stop,
+        robot.pause,
+        robot.resume,
+        reporting.report,
+    ),
     "To a position": (robot.planner, robot.goto),
-    "Models": (training.train, reproduction.reproduce, gazebo.record),
+    "Models": (installing.fetch, training.train, reproduction.reproduce, gazebo.record),
 }
 _NODES = (robot.up, robot.depth, robot.planner)
 for panel, commands in _PANELS.items():

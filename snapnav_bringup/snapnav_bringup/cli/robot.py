@@ -52,13 +52,10 @@ def planner(context: typer.Context) -> None:
 def depth(context: typer.Context, model: Annotated[str, typer.Argument(help="An ONNX file, or a hub name.")]) -> None:
     """Publish depth that a model estimates from colour, in a depth camera's place. Takes --ros-args."""
     arguments = _ros_arguments(context)
-    from rclpy.parameter import Parameter
-
-    from snapnav_bringup.ros.stack import activate
+    from snapnav_bringup.ros.stack import start_depth
     from snapnav_common.ros.spin import spin
-    from snapnav_controller.ros.depth import DepthNode
 
-    spin(lambda: activate([DepthNode(parameter_overrides=[Parameter("model", value=model)])]), arguments)
+    spin(lambda: start_depth(model), arguments)
 
 
 def follow(

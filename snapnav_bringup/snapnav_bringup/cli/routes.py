@@ -1,19 +1,37 @@
 """Commands that look at routes and try them on recordings. They need no ROS."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from snapnav_bringup.cli.output import Json, report, tracked
 from snapnav_bringup.cli.teaching import Fov, Topic
 from snapnav_common.errors import SnapNavError
+from snapnav_common.motion import CONTROL_PERIOD
+
+if TYPE_CHECKING:
+    from snapnav_commander.commander import Decision
+    from snapnav_common.camera import Colour
+    from snapnav_common.route import Route
 
 _REPLAY_RATE = 15.0
 """The live commander looks at no more frames a second than this."""
 
 RouteFolder = Annotated[Path, typer.Argument(help="A route's folder.")]
 CommanderFile = Annotated[Path | None, typer.Option(help="An ONNX file, in place of the shipped one.")]
+
+
+class Replay(NamedTuple):
+    """There is a step for every `stride` of the recording's `frames`."""
+
+    route: "Route"
+    steps: "Iterator[tuple[Colour, Decision]]"
+    stride: int
+    frames: int
+    seconds_each: float
 
 
 def routes(
@@ -84,11 +102,25 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run the commander over recorded frames, in order, and list where it recognises each snapshot."""
+    from snapnav_commander.replay import events
+
+    with replaying(route, source, commander, resume_from, fov, topic) as (loaded, steps, stride, count, _):
+        found = [event._replace(frame=event.frame * stride) for event in events(loaded, steps)]
+    lines = [f"frame {event.frame}: {event.command.word}, by {loaded.title(event.snapshot)}" for event in found]
+    lines.append(f"{len(found)} of {len(loaded.snapshots)} snapshots recognised in {count} frames")
+    fields = {"frames": count, "events": [{**event._asdict(), "command": event.command.word} for event in found]}
+    report(as_json, fields, "\n".join(lines))
+
+
+@contextmanager
+def replaying(
+    route: Path, source: Path, commander: Path | None, resume_from: int | None, fov: float | None, topic: str | None
+) -> Iterator[Replay]:
     from snapnav_commander.commanders import load_encoder, make_commander
     from snapnav_commander.encoded_route import encode_route
     from snapnav_commander.matcher import DEFAULT_MODEL
     from snapnav_commander.recordings import open_recording
-    from snapnav_commander.replay import replay as replay_frames
+    from snapnav_commander.replay import decisions
     from snapnav_common.camera import Camera
     from snapnav_common.route_file import load_route
 
@@ -98,13 +130,7 @@ def replay(
         height, width, _ = recording.frames[0].shape
         camera = Camera.with_square_pixels(width, height, recording.fov_deg) if recording.fov_deg else None
         guide = make_commander(network, encode_route(network, loaded, camera, resume_from))
-        stride, count = recording.stride(_REPLAY_RATE), len(recording.frames)
-        frames = recording.frames[::stride]
-        events = [
-            event._replace(frame=event.frame * stride)
-            for event in replay_frames(guide, tracked(frames, "replay", len(frames)))
-        ]
-    lines = [f"frame {event.frame}: {event.command.word}, by {loaded.title(event.snapshot)}" for event in events]
-    lines.append(f"{len(events)} of {len(loaded.snapshots)} snapshots recognised in {count} frames")
-    fields = {"frames": count, "events": [{**event._asdict(), "command": event.command.word} for event in events]}
-    report(as_json, fields, "\n".join(lines))
+        frames = recording.frames[:: (stride := recording.stride(_REPLAY_RATE))]
+        steps = decisions(guide, tracked(frames, "replay", len(frames)))
+        seconds_each = stride / recording.rate if recording.rate else CONTROL_PERIOD
+        yield Replay(loaded, steps, stride, len(recording.frames), seconds_each)

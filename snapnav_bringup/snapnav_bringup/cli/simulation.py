@@ -16,6 +16,7 @@ from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED
 if TYPE_CHECKING:
     from snapnav_bringup.benchmark.episode import Arena
     from snapnav_bringup.benchmark.outcome import Moment, Result
+    from snapnav_bringup.benchmark.setup import Setup
 
 Seed = Annotated[int, typer.Option(min=0, help="Which world.")]
 FirstSeed = Annotated[int, typer.Option(min=0, help="The first episode's seed; the others follow it.")]
@@ -134,6 +135,9 @@ def bench(
     pictures: Annotated[
         Path | None, typer.Option("--failures", file_okay=False, help="A folder for a picture of each failed episode.")
     ] = None,
+    page: Annotated[
+        Path | None, typer.Option("--report", dir_okay=False, help="An HTML page, with the first failures in full.")
+    ] = None,
     jobs: Jobs = None,
     ray: Annotated[str | None, typer.Option(help="Run on the Ray cluster at this HOST:PORT, or auto.")] = None,
     as_json: Json = False,
@@ -147,10 +151,16 @@ def bench(
         suite, commander, controller, foreign, textures, map_file, fov, camera_height, speed, round_trips, engine,
         angles=angles, depth=depth,
     )  # fmt: skip
+    if page:
+        from snapnav_bringup.report.page import check_page
+
+        check_page(page)
     results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures, ray)
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
     heading = "{suite}: {episodes} routes, averaging {mean_length_m:.1f} m and {mean_turns:.1f} turns".format(**summary)
     report(as_json, summary, "\n".join((heading, *outcome_lines(summary))))
+    if page:
+        _write_report(page, setup, summary)
 
 
 def outcome_lines(summary: dict[str, Any]) -> list[str]:
@@ -179,6 +189,19 @@ def speed(
     if engine is Engine.GAZEBO:
         figures["gazebo_steps_per_s"] = simulator_steps_per_s(colour=True, engine=engine)
     report(as_json, figures, "\n".join(f"{name:<24}{value:>10,.1f}" for name, value in figures.items()))
+
+
+def _write_report(path: Path, setup: "Setup", summary: dict[str, Any]) -> None:
+    from snapnav_bringup.benchmark.episode import Arena
+    from snapnav_bringup.report import page, sources
+
+    seeds = [failure["seed"] for failure in summary["failures"]]
+    shown = seeds[: page.MOST_RUNS]
+    with closing(Arena(setup)) as arena:
+        runs = [sources.simulated(arena, seed) for seed in tracked(shown, "failures", len(shown))]
+    remark = f"The first {len(shown)} of {len(seeds)} failures follow." if len(seeds) > len(shown) else ""
+    page.write_page(path, f"{setup.suite} benchmark", runs, remark, summary)
+    note(f"report: {path}")
 
 
 def _check_animation(path: Path) -> None:

@@ -17,6 +17,7 @@ from snapnav_commander.ros.node import CommanderNode
 from snapnav_common.command import Command
 from snapnav_common.motion import CONTROL_PERIOD, Pose
 from snapnav_common.ros.conversions import from_route
+from snapnav_common.ros.recorder import RecorderSettings
 from snapnav_common.route import Route
 from snapnav_controller.ros.node import ControllerNode
 from snapnav_msgs.action import FollowGuidance
@@ -36,7 +37,9 @@ class GraphRobot:
         self._shortest_step = CONTROL_PERIOD / (setup.pace or math.inf)
         self._base = SimulatorNode(scenario, simulator, **sandbox.options())
         controller = ControllerNode(**options(setup.controller, **setup.settings().model_dump()))
-        self._lockstep = Lockstep(sandbox, self._base, [controller, CommanderNode(**options(setup.commander))])
+        recorded = RecorderSettings().model_dump() if setup.pace else {}  # a demo, and not a benchmark
+        commander = CommanderNode(**options(setup.commander, **recorded))
+        self._lockstep = Lockstep(sandbox, self._base, [controller, commander])
         self._action = ActionClient(self._base, FollowGuidance, "follow_guidance")
         self._decision: Decision | None = None
         self.time = self.driven = 0.0

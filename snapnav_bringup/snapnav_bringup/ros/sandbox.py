@@ -58,6 +58,8 @@ class Sandbox:
             raise self._failure
 
     def options(self, **parameters: Any) -> dict[str, Any]:
+        """A trial keeps no record unless asked to, as that would push out a real robot's."""
+        parameters = {"runs_megabytes": 0, **parameters}
         return {
             "context": self._context,
             "namespace": self.namespace,

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from rclpy.parameter import Parameter
+
 from snapnav_commander.ros.node import CommanderNode
 from snapnav_common.errors import SnapNavError
 from snapnav_common.ros.node import ManagedNode
 from snapnav_common.ros.spin import spin
+from snapnav_controller.ros.depth import DepthNode
 from snapnav_controller.ros.node import ControllerNode
 
 
@@ -16,6 +19,10 @@ def make_stack(**options: Any) -> list[ManagedNode[Any]]:
 def start_stack(**options: Any) -> list[ManagedNode[Any]]:
     """Both nodes, active."""
     return activate(make_stack(**options))
+
+
+def start_depth(model: str) -> list[ManagedNode[Any]]:
+    return activate([DepthNode(parameter_overrides=[Parameter("model", value=model)])])
 
 
 def activate(nodes: list[ManagedNode[Any]]) -> list[ManagedNode[Any]]:

@@ -11,7 +11,7 @@ from snapnav_common.errors import SnapNavError
 from snapnav_common.pictures import SUFFIXES, list_pictures, read_picture
 from snapnav_common.route import LONGEST_SIDE
 
-__all__ = ["Frames", "Recording", "open_folder", "open_recording"]
+__all__ = ["Frames", "Recording", "is_bag", "open_folder", "open_recording"]
 
 _BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 
@@ -29,7 +29,7 @@ def open_recording(
 def _open(path: Path, topic: str | None, odom_topic: str | None) -> Iterator[Recording]:
     if not path.exists():
         raise SnapNavError(f"{path} does not exist")
-    if (path / "metadata.yaml").is_file() or (path.is_file() and path.suffix.lower() in _BAG_SUFFIXES):
+    if is_bag(path):
         from snapnav_commander.recordings.bag import open_bag  # slow to import
 
         with open_bag(path, topic, odom_topic) as recording:
@@ -43,6 +43,10 @@ def _open(path: Path, topic: str | None, odom_topic: str | None) -> Iterator[Rec
     else:
         with open_video(path) as recording:
             yield recording
+
+
+def is_bag(path: Path) -> bool:
+    return (path / "metadata.yaml").is_file() or (path.is_file() and path.suffix.lower() in _BAG_SUFFIXES)
 
 
 def open_folder(folder: Path) -> Recording:

@@ -64,6 +64,17 @@ def open_rgbd(path: Path, topic: str | None, depth_topic: str | None, most: int)
             yield RgbdRecording(pairs, _fov_deg(reader, topic))
 
 
+def read_texts(path: Path, names: tuple[str, ...]) -> list[list[str]]:
+    """The messages of each std_msgs/String topic that has one of these names, in any namespace."""
+    with _reading(path) as reader:
+        topics = [topic for topic in _topics(reader, ("std_msgs/msg/String",)) if topic.endswith(names)]
+        decode: Callable[[bytes, str], Any] = reader.deserialize
+        return [
+            [decode(data, link.msgtype).data for link, _, data in reader.messages(_links(reader, topic))]
+            for topic in topics
+        ]
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[AnyReader]:
     try:

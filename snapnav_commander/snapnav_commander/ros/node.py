@@ -15,6 +15,7 @@ from snapnav_commander.commanders import AnyEncoder, load_encoder, make_commande
 from snapnav_commander.encoded_route import EncodedRoute, encode_route
 from snapnav_commander.matcher import DEFAULT_MODEL
 from snapnav_commander.mission import Mission
+from snapnav_commander.ros.debug_image import DebugImage
 from snapnav_commander.ros.goals import Goal, GoalServer
 from snapnav_common.camera import Camera, Colour
 from snapnav_common.command import Cause
@@ -26,6 +27,7 @@ from snapnav_common.motion import CONTROL_PERIOD
 from snapnav_common.report import Report
 from snapnav_common.ros.conversions import from_aim, seconds, to_camera, to_route
 from snapnav_common.ros.node import ManagedNode, NodeSettings
+from snapnav_common.ros.recorder import Recorder, RecorderSettings
 from snapnav_common.ros.spin import spin
 from snapnav_common.route import RouteError
 from snapnav_common.route_file import DEFAULT_ROUTES_DIR, load_named_route
@@ -33,7 +35,7 @@ from snapnav_msgs import msg
 from snapnav_msgs.action import FollowGuidance
 
 
-class CommanderNodeSettings(CommanderSettings, NodeSettings):
+class CommanderNodeSettings(CommanderSettings, NodeSettings, RecorderSettings):
     routes_dir: str = DEFAULT_ROUTES_DIR
     """The folder of the routes that a goal may name."""
 
@@ -45,7 +47,7 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         self._current: tuple[Goal, Mission] | None = None
         self._fed_back: tuple[float, Any] = (-math.inf, None)
         self._commands = self.create_publisher(msg.Command, "command", 10)
-        self._goals = GoalServer(self)
+        self._goals, self._recorder, self._debug = GoalServer(self), Recorder(self), DebugImage(self)
 
     def configure(self) -> None:
         settings = self.settings
@@ -53,6 +55,7 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         self._encoder = load_encoder(path, settings.device)
         self.get_logger().info(f"running {path} on {self._encoder.model.device.value}")
         self._frame: Any = None
+        self._looked_at = False
         self._camera: Camera | None = None
         self._undecodable = False
         self.listen(CameraInfo, "camera/color/camera_info", self._on_camera_info)
@@ -79,11 +82,13 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         self._goals.prepare = None
         self._goals.end_waiting(Cause.NOT_ACTIVE, reason)
         self._end(Cause.NOT_ACTIVE, reason)
+        self._debug.rest()
 
     def destroy_node(self) -> None:
         if self.context.ok():
             self.stop("the commander was shut down")
         self._goals.close()
+        self._recorder.close()
         super().destroy_node()
 
     def watch(self) -> None:
@@ -94,6 +99,10 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         for goal in self._goals.waiting:
             goal.handle.publish_feedback(FollowGuidance.Feedback(status="preparing the route"))
         self._step()
+        route, decision = (
+            (self._current[1].commander.route, self._current[1].decision) if self._current else (None, None)
+        )
+        self._debug.show(self._frame, route, decision, self._colour.problem())
 
     def _prepare(self, encoder: AnyEncoder, request: FollowGuidance.Goal) -> EncodedRoute:
         if request.route and request.guidance.snapshots:
@@ -105,8 +114,9 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
     def _begin(self, goal: Goal, encoded: EncodedRoute) -> None:
         assert self._encoder is not None
         if self._current:
-            self._current[0].end(Cause.PREEMPTED, "a newer goal took over", self._current[1].decision.next_snapshot)
+            self._finish(self._current[0], self._current[1].end(Cause.PREEMPTED, "a newer goal took over"))
         self._current = goal, Mission(make_commander(self._encoder, encoded, self.settings), self.keeper.now)
+        self._chronicle = self._recorder.begin(encoded.route.name, encoded.route, encoded.resume_from or 0)
         self.get_logger().info(f"following {encoded.route.name!r}: {len(encoded.route.snapshots)} snapshots")
 
     def _end(self, cause: Cause, message: str) -> None:
@@ -115,7 +125,7 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
 
     def _on_colour(self, message: Any) -> None:
         if self.active and self._colour.accept_frame(seconds(message), zlib.crc32(message.data), self.odometry.pose):
-            self._frame = message
+            self._frame, self._looked_at = message, False
             if self._undecodable:
                 self._decode()
             self._step()
@@ -144,11 +154,12 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             return
         goal, mission = self._current
         now, pose, colour = self.keeper.now, self.odometry.pose, None
-        if self._frame is not None and not self._colour.problem() and mission.commander.wants_frame(now, pose):
-            colour, self._frame = self._decode(), None
-        self._announce(goal, mission.step(Observation(now, colour, pose), self._colour.problem()))
+        new = self._frame is not None and not self._looked_at
+        if new and not self._colour.problem() and mission.commander.wants_frame(now, pose):
+            colour, self._looked_at = self._decode(), True
+        self._announce(goal, mission.step(Observation(now, colour, pose), self._colour.problem()), colour)
 
-    def _announce(self, goal: Goal, decision: Decision) -> None:
+    def _announce(self, goal: Goal, decision: Decision, colour: Colour | None = None) -> None:
         """Tell the controller first, then the client. A STOP that names no goal tells the controller that there is
         none."""
         over = decision.ended is not None
@@ -171,10 +182,17 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
                 )
             )
         self.say(self._colour.problem() if not over else "")
-        if decision.ended is not None:
-            goal.end(decision.ended, decision.message, decision.next_snapshot)
-            self._current = None
-            trim_heap()
+        status = "" if over else decision.message
+        self._chronicle.note(self.keeper.now, self.odometry.pose, decision.command.word, status, decision.sight(colour))
+        if over:
+            self._finish(goal, decision)
+
+    def _finish(self, goal: Goal, decision: Decision) -> None:
+        assert decision.ended is not None
+        self._chronicle.end(self.keeper.now, decision.ended, decision.message)
+        goal.end(decision.ended, decision.message, decision.next_snapshot)
+        self._current = None
+        trim_heap()
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +15,7 @@ from snapnav_common.guard.settings import GuardSettings
 from snapnav_common.guard.sight import Sight
 from snapnav_common.guard.surroundings import CELL, Surroundings
 from snapnav_common.motion import CONTROL_PERIOD, INPUT_TIMEOUT, STILL, Pose, Velocity
-from snapnav_common.points import Points
+from snapnav_common.points import Points, as_pairs
 
 _SPEED_SHARES = (1.0, 0.66, 0.33)
 _UNSEEN_MARGIN, _LATTICE_SPACING, _LONGEST_SWEEP = 0.025, 0.015, 1.5
@@ -142,6 +143,14 @@ class Guard:
             if verdict.hold is Hold.NONE:
                 return first._replace(velocity=verdict.velocity)
         return verdict._replace(velocity=STILL)
+
+    def zone(self, velocity: Velocity) -> Points:
+        """The corners of the ground that must stay clear for the robot to keep this velocity, and then stop."""
+        positions, facings = self._sweep(velocity, velocity)
+        swept = (
+            np.append(positions, 0) + np.append(facings, 1) * self.footprint.outline(self.settings.clearance)[:, None]
+        ).ravel()
+        return swept[cv2.convexHull(as_pairs(swept).astype(np.float32), returnPoints=False)[:, 0]]
 
     def _judge(self, velocity: Velocity, last: Velocity) -> Verdict:
         if velocity == STILL or (velocity.linear == 0 and self.footprint.round):

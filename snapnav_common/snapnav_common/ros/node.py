@@ -63,6 +63,8 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
         self.inputs: list[Input] = []
         self.failure = ""
         """Why the last transition failed."""
+        self.reported: Odometry | None = None
+        """The last sound odometry, in its sender's own frame."""
         self._settings = Parameters(self, settings_type)
         self._listeners: list[Any] = []
         self._watches, self._said = 0, ""
@@ -138,7 +140,7 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
             self.settings = self._settings.read()
             cv2.setNumThreads(1)  # the pictures are small, and waking a pool costs more than it saves
             self.odometry = OdometryInput(self.listen(Odometry, "odom", self._on_odometry), self.keeper)
-            self.inputs = [self.odometry]
+            self.inputs, self.reported = [self.odometry], None
             self.configure()
         except Exception as error:  # rclpy would swallow it without a word
             self.failure = str(error) if isinstance(error, SnapNavError) else traceback.format_exc()
@@ -186,7 +188,9 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
         return response
 
     def _on_odometry(self, message: Odometry) -> None:
-        self.odometry.accept_pose(seconds(message), Pose.of(message.pose.pose))
+        self.odometry.accept_pose(seconds(message), pose := Pose.of(message.pose.pose))
+        if self.odometry.reported == pose:
+            self.reported = message
 
     def _on_watch(self) -> None:
         if self._autostart:

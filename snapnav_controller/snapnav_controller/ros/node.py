@@ -20,6 +20,7 @@ from snapnav_controller.controller import Controller, ControllerSettings, Motion
 from snapnav_controller.driver import Observation
 from snapnav_controller.drivers import load_driver
 from snapnav_controller.ros.base import Base
+from snapnav_controller.ros.markers import Markers
 from snapnav_controller.ros.nav2 import Nav2Link
 from snapnav_controller.ros.orders import Order, Orders
 from snapnav_controller.ros.overrides import ALARMS, Overrides
@@ -45,7 +46,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
     def __init__(self, **options: Any) -> None:
         super().__init__("controller", ControllerNodeSettings, **options)
         self._core: Controller | None = None
-        self._supervisor = Watchdog()
+        self._supervisor, self._markers = Watchdog(), Markers(self)
         self._overrides, self._nav2 = Overrides(self, self._supervisor, self._on_override), Nav2Link(self)
         self._status = self.create_publisher(msg.ControllerStatus, "controller_status", 10)
         self.create_service(Trigger, "~/clear_obstacles", self._on_clear_obstacles)
@@ -152,7 +153,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
         self._due = on_time + CONTROL_PERIOD
         if not (reading := self._ranges.take()):
             return
-        command, spin, aim, way = self._orders.order if self._enforce().state is State.DRIVING else Order()
+        command, spin, aim, way = order = self._orders.order if self._enforce().state is State.DRIVING else Order()
         self._controller.helm.speed_limit = self._nav2.limit(self.settings.max_speed)
         try:
             taken_at = self.odometry.pose_for(self._ranges.input)
@@ -166,6 +167,7 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             self._base.send(self._motion.velocity)
             self.odometry.expect_motion(self._motion.velocity != STILL)
         self._nav2.report(self._motion)
+        self._markers.show(self._controller.guard, self._motion, order)
 
     def _enforce(self) -> Standing:
         """Stop at once, with no ramp, unless there is a goal, a command to move and nothing against it."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from geometry_msgs.msg import Point32, PoseStamped
-from nav_msgs.msg import OccupancyGrid, Odometry
+from nav_msgs.msg import OccupancyGrid
 from nav_msgs.msg import Path as PathMessage
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
@@ -17,6 +17,7 @@ from snapnav_common.motion import CONTROL_PERIOD, Pose
 from snapnav_common.report import Report
 from snapnav_common.ros.node import ManagedNode
 from snapnav_common.ros.ranges import Ranges, RangeSettings
+from snapnav_common.ros.recorder import Recorder, RecorderSettings
 from snapnav_common.ros.spin import spin
 from snapnav_msgs import msg
 from snapnav_planner.navigation.errand import Errand
@@ -33,7 +34,7 @@ _STEP_S, _SHOW_S = 0.85 * CONTROL_PERIOD, 0.95
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-class PlannerNodeSettings(NavigatorSettings, RangeSettings):
+class PlannerNodeSettings(NavigatorSettings, RangeSettings, RecorderSettings):
     match_scans: bool = True
     """Correct the odometry by matching scans to what was seen before. Turn it off for a pose that does not drift."""
 
@@ -45,7 +46,7 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
         super().__init__("planner", PlannerNodeSettings, **options)
         self._current: tuple[Goal, Errand] | None = None
         self.surveyor: Surveyor | None = None
-        self.step_s = 0.0
+        self.step_s, self._recorder = 0.0, Recorder(self)
         self._ways = self.create_publisher(msg.Way, "way", 10)
         self._grid, self._values = (
             self.create_publisher(OccupancyGrid, f"~/{n}", _LATCHED) for n in ("grid", "values")
@@ -60,7 +61,6 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
             self._paths.model = load_model(Path(name).expanduser() if name else DEFAULT_MODEL, self.settings.device)
         model = self._paths.model
         self.get_logger().info(f"running {model.path} on {model.device.value}" if model else "running D* Lite alone")
-        self._reported: Odometry | None = None
         self._stepped_at = self._shown_at = self._fed_back_at = -math.inf
         self._ranges = Ranges(self, self._on_reading)
         self.listen(msg.ControllerStatus, "controller_status", self._on_status, 10)
@@ -82,6 +82,7 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
             self.stop("the planner was shut down")
         for server in self._servers:
             server.destroy()
+        self._recorder.close()
         super().destroy_node()
 
     def watch(self) -> None:
@@ -97,11 +98,6 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
     def _problem(self) -> str:
         problems = (*(source.problem() for source in self.inputs), self._ranges.no_camera)
         return next(filter(None, problems), "" if self.robot.settings else "no controller has given the robot's shape")
-
-    def _on_odometry(self, message: Odometry) -> None:
-        super()._on_odometry(message)
-        if self.odometry.reported == Pose.of(message.pose.pose):
-            self._reported = message
 
     def _on_reading(self) -> None:
         robot, odometry, now = self.robot.settings, self.odometry.pose, self.keeper.now
@@ -131,17 +127,17 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
         if not self.active:
             return goal.end(Cause.NOT_ACTIVE, "the planner is not active")
         self.now()
-        if not (self._reported and self.odometry.pose) or self.odometry.problem():
+        if not (self.reported and self.odometry.pose) or self.odometry.problem():
             return goal.end(Cause.SENSOR, self.odometry.problem())
         try:
-            target = relative_to_robot(pose, self._reported)
+            target = relative_to_robot(pose, self.reported)
             check_goal(0, target.point)
         except SnapNavError as error:
             return goal.end(Cause.INVALID_GOAL, str(error))
-        if self._current:
-            self._current[0].end(Cause.PREEMPTED, "a newer goal took over")
+        self._end(Cause.PREEMPTED, "a newer goal took over")
         self._current = goal, Errand(self.odometry.pose.then(target), self._paths.model, self.settings, self.keeper.now)
-        self.get_logger().info(f"driving to a goal {abs(target.point):.1f} m away")
+        self._chronicle = self._recorder.begin(title := f"a goal {abs(target.point):.1f} m away")
+        self.get_logger().info(f"driving to {title}")
         self._fed_back_at = -math.inf
         return self._supervise()
 
@@ -162,16 +158,24 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
             self.stamped(msg.Way(goal=goal.number * (step.ended is None), points=points, spin=step.spin))
         )
         self.say(self._problem() if step.ended is None else "")
+        doing = "forward" if len(step.way) else "stop"
+        doing = ("left" if step.spin > 0 else "right") if step.spin else doing
+        self._chronicle.note(self.keeper.now, odometry, doing, step.message if step.ended is None else "")
         if step.ended is not None:
-            goal.end(step.ended, step.message)
-            self._current = None
+            self._end(step.ended, step.message)
         elif self.keeper.now >= self._fed_back_at + _STEP_S:
             self._fed_back_at = self.keeper.now
             goal.feed_back(self._progress(errand, step.message))
 
+    def _end(self, cause: Cause, message: str) -> None:
+        if self._current:
+            self._chronicle.end(self.keeper.now, cause, message)
+            self._current[0].end(cause, message)
+            self._current = None
+
     def _progress(self, errand: Errand, status: str) -> Progress:
-        assert self._reported is not None
-        pose = PoseStamped(header=self._reported.header, pose=self._reported.pose.pose)
+        assert self.reported is not None
+        pose = PoseStamped(header=self.reported.header, pose=self.reported.pose.pose)
         navigator, robot = errand.navigator, self.robot.settings
         if navigator is None or robot is None:
             return Progress(pose, self.keeper.now - errand.began, 0.0, 0.0, 0, False, status)
@@ -184,15 +188,15 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
         assert self.surveyor is not None
         assert self.odometry.pose is not None
         here = self.surveyor.localiser.pose_at(self.odometry.pose)
-        return here.then(relative_to_robot(pose, self._reported)) if pose else here
+        return here.then(relative_to_robot(pose, self.reported)) if pose else here
 
     def _drawing(self) -> Drawing:
         if not self.active:
             raise SnapNavError("the planner is not active")
-        if self.surveyor is None or self._reported is None:
+        if self.surveyor is None or self.reported is None:
             raise SnapNavError(f"the planner has no grid yet: {self._problem()}")
-        frame = Pose.of(self._reported.pose.pose).then(Pose(0, 0, 0).relative_to(self._locate(None)))
-        header = Header(stamp=self._reported.header.stamp, frame_id=self._reported.header.frame_id)
+        frame = Pose.of(self.reported.pose.pose).then(Pose(0, 0, 0).relative_to(self._locate(None)))
+        header = Header(stamp=self.reported.header.stamp, frame_id=self.reported.header.frame_id)
         return Drawing(header, frame, self.surveyor.chart)
 
     def _show(self) -> None:

@@ -1,0 +1,1 @@
+"""Goals as one self-contained HTML page."""

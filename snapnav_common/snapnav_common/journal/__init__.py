@@ -1,0 +1,1 @@
+"""The record of a goal, from which a report is made."""
