@@ -21,7 +21,7 @@ from snapnav_sim.world import Split
 class SimulatedRobot:
     """It runs on a thread, on loopback, in a ROS domain and a namespace of its own.
 
-    The world waits for the nodes, so a slow machine does not make a sensor late. It runs at up to `pace` times real time.
+    The world waits for the nodes, so a slow machine makes no sensor late. It runs at up to `pace` times real time.
     The `parameters` go to both nodes. `route` and `route_back` were taught in this world, and `client` is connected.
     """
 
