@@ -291,7 +291,8 @@ def main(kind: str, path: str, *arguments: str) -> NoReturn:
             )
     words = " ".join(arguments).replace("=", " ")
     extras += ["ray"] if "--ray" in words.split() else []
-    environment.prepare(extras, gazebo=arguments[:1] in (("test",), ("record",)) or "--engine gazebo" in words)
+    by_default = arguments[:1] in (("test",), ("record",)) or arguments[:2] == ("grid", "fly")
+    environment.prepare(extras, gazebo="--engine gazebo" in words or (by_default and "--engine fast" not in words))
     # Python ignores these two, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

@@ -23,6 +23,7 @@ from launch_ros.actions import Node
 from launch_ros.utilities import prefix_namespace
 
 from snapnav_bringup.robots import COLOUR, COLOUR_INFO, DEPTH
+from snapnav_bringup.ros.discovery import limit_discovery
 from snapnav_sim.gazebo.sdf import export_world
 from snapnav_sim.gazebo.turtlebot import Gazebo, Turtlebot
 from snapnav_sim.suites import suite_named
@@ -90,22 +91,16 @@ def generate_launch_description() -> LaunchDescription:
         ("map", "", "For the building suite: a map_server YAML file.", None),
         ("namespace", "", "The robot's namespace.", None),
         ("robot", "generic", "Gazebo's robot has these topics.", ["generic"]),
-        (
-            "discovery_range",
-            "LOCALHOST",
-            "SUBNET lets other computers watch, and a real robot there hear cmd_vel.",
-            ["LOCALHOST", "SUBNET"],
-        ),
     )
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=about, choices=choices)
         for name, default, about, choices in arguments
     ]
-    variables = {**OFF_THE_NETWORK, "ROS_AUTOMATIC_DISCOVERY_RANGE": LaunchConfiguration("discovery_range")}
     # Two launches would otherwise share Gazebo's topics, whatever their ROS domains and namespaces.
-    variables["GZ_PARTITION"] = os.environ.get("GZ_PARTITION", f"snapnav_{os.getpid()}")
+    variables = {**OFF_THE_NETWORK, "GZ_PARTITION": os.environ.get("GZ_PARTITION", f"snapnav_{os.getpid()}")}
     started = [
         *(SetEnvironmentVariable(name, value) for name, value in variables.items()),
+        *limit_discovery(),
         OpaqueFunction(function=gazebo),
         include("snapnav_bringup", "snapnav.launch.py", use_sim_time="true", depth_info_topic=COLOUR_INFO),
     ]

@@ -3,17 +3,13 @@
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import (
-    DeclareLaunchArgument,
-    GroupAction,
-    IncludeLaunchDescription,
-    OpaqueFunction,
-    SetEnvironmentVariable,
-)
+from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from snapnav_bringup.ros.discovery import limit_discovery
 
 
 def simulator(context: LaunchContext) -> list[Node]:
@@ -54,15 +50,9 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "robot", default_value="generic", choices=["generic"], description="The simulator has these topics."
             ),
-            DeclareLaunchArgument(
-                "discovery_range",
-                default_value="LOCALHOST",
-                choices=["LOCALHOST", "SUBNET"],
-                description="SUBNET lets other computers watch, and a real robot there hear cmd_vel.",
-            ),
             GroupAction(
                 [
-                    SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", LaunchConfiguration("discovery_range")),
+                    *limit_discovery(),
                     IncludeLaunchDescription(str(Path(__file__).with_name("snapnav.launch.py"))),
                     OpaqueFunction(function=simulator),
                 ]

@@ -10,7 +10,7 @@ from test_cli import result, snapnav
 
 from snapnav_bringup.benchmark.episode import Arena
 from snapnav_bringup.benchmark.setup import Setup
-from snapnav_commander.recordings.bag import open_rgbd
+from snapnav_commander.recordings.rgbd import open_rgbd
 from snapnav_common.images import to_depth
 from snapnav_common.training.run import Job
 from snapnav_controller.estimator import load_model
@@ -106,3 +106,13 @@ def test_an_estimator_is_trained_on_renderings_or_fitted_to_a_bag(tmp_path):
     assert fitted["held_out"]["relative"] < 0.2
     contracts = [load_model(str(tmp_path / f"{name}.onnx")).contract for name in ("new", "fitted")]
     assert [(round(contract.fov_deg), contract.rendered) for contract in contracts] == [(87, True), (57, False)]
+
+
+def test_an_estimate_that_comes_too_late_is_withheld(make_rig, monkeypatch):
+    monkeypatch.setattr("snapnav_controller.ros.depth._SLOWEST_S", 0.0)
+    rig = make_rig(nodes=(), robot={"rate": 10.0})
+    node, _ = without_depth_camera(rig, model="rendered")
+    heard = rig.record(Image, DEPTH)
+    until(lambda: "an estimate takes over" in node._said)
+    rig.robot.run_for(1.0)
+    assert not heard

@@ -149,6 +149,8 @@ def test_frames_too_far_apart_are_not_taken_for_a_straight_drive(data, tmp_path)
         ("bench --depth nowhere.onnx", "cannot read the model nowhere.onnx"),
         ("depth nowhere.onnx", "cannot read the model nowhere.onnx"),
         ("train controller -o taken.onnx", "not exist yet"),
+        ("train commander --fov 90 -o a.onnx", "--fov describes a recording"),
+        ("teach live -o new -n my-robot", "Invalid namespace"),
         ("follow ./nowhere", "cannot read nowhere"),
         ("stop --namespace a-b", "not a namespace"),
         ("up --ros-args -p model:=nowhere", "cannot read the model nowhere"),

@@ -337,3 +337,13 @@ def test_a_dead_end_ends_the_goal_as_blocked_or_lost_without_contact(make_rig):
     assert rig.ending(rig.send(), timeout=60)[0] in (Cause.BLOCKED, Cause.LOST)
     assert not rig.robot.simulator.contact[0]
     assert np.abs(rig.robot.simulator.poses[0, 0] - 19) > 0.3
+
+
+def test_the_guard_keeps_nothing_that_it_saw_while_it_was_carried(rig):
+    alarm, guard = rig.publisher(Bool, "wheel_drop"), rig.nodes["controller"]._controller.guard
+    until(lambda: len(guard.surroundings.points()))
+    alarm.publish(Bool(data=True))
+    rig.robot.run_for(1.0)
+    rig.robot.faults[DEPTH] = silent
+    rig.robot.run_for(0.6)
+    assert not len(guard.surroundings.points())

@@ -56,7 +56,7 @@ def driven(tmp_path_factory):
         snapshots = tuple(dataclasses.replace(one, label=LABEL) for one in robot.route.snapshots)
         route = dataclasses.replace(robot.route, name=LABEL, snapshots=snapshots, start=None)
         assert robot.client.follow(route).arrived
-        assert robot.client.follow(dataclasses.replace(route, start=ENDLESS.snapshots[0].image)).cause is Cause.LOST
+        assert robot.client.follow(dataclasses.replace(ENDLESS, name=LABEL)).cause is Cause.BLOCKED
         until(lambda: robot.client.listen(0.05) or sum('"ended"' in one.data for one in said) == 2)
     return home, route, [one.data for one in said]
 
@@ -68,9 +68,11 @@ def report(folder, *arguments):
 
 def test_the_last_goals_page_says_why_it_ended(driven, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(driven[0]))
+    (tmp_path / "report.html").touch(0o644)
     (goal,), page = report(tmp_path, "--last")
-    assert (goal["title"], goal["cause"]) == (LABEL, "lost")
-    assert "Lost. not at this route's start" in page.text
+    assert (goal["title"], goal["cause"]) == (LABEL, "blocked")
+    assert f"Blocked. {goal['message']}" in page.text
+    assert "an obstacle is in the way" in page.text
     assert stat.S_IMODE((tmp_path / "report.html").stat().st_mode) == 0o600
 
 
@@ -103,7 +105,7 @@ def test_a_bag_of_the_journal_gives_the_same_goals_even_if_it_began_late(driven,
             for index, line in enumerate(driven[2][5:]):
                 writer.write(link, index, store.serialize_cdr(store.types[kind](line), kind))
     goals, page = report(tmp_path, "bag")
-    assert [goal["cause"] for goal in goals] == ["arrived", "lost"]
+    assert [goal["cause"] for goal in goals] == ["arrived", "blocked"]
     assert page.text.count(": recognised") == len(driven[1].snapshots)
     assert "record that topic too" in snapnav("report", "other", cwd=tmp_path).stderr
 
@@ -143,7 +145,8 @@ def test_the_debug_image_and_the_markers_are_only_made_for_a_listener(rig, monke
 
     images = []
     watching = rig.probe.create_subscription(Image, "commander/debug_image", images.append, 1)
-    until(lambda: images and (to_colour(images[-1])[26:236, -286:] == (20, 153, 76)).all(axis=-1).any())  # the zone
+    green = (20, 153, 76)  # of the guard's zone
+    until(lambda: images and np.isclose(to_colour(images[-1])[26:236, -286:], green, atol=2).all(axis=-1).any())
     camera = to_colour(images[-1])[26:236, 6:286]
     assert camera.mean(axis=(0, 1)) == pytest.approx(to_colour(rig.robot.sound[COLOUR]).mean(axis=(0, 1)), abs=25)
     rig.probe.destroy_subscription(watching)

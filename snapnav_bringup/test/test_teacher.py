@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import numpy as np
+import pytest
 from geometry_msgs.msg import Twist
-from rig import until
+from rig import ODOM, until
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
-from snapnav_commander.ros.teacher import TeacherNode
+from snapnav_commander.ros.teacher import TeacherNode, TeacherSettings
 from snapnav_common.route_file import load_route
 from snapnav_sim.progress import Progress
 from snapnav_sim.suites import paper
@@ -52,3 +55,29 @@ def test_a_route_is_taught_live_by_button_and_service_and_then_driven(make_rig, 
     rig.client.call(Trigger, "controller/clear_obstacles")
     assert rig.client.follow(route).arrived
     assert np.hypot(*(simulator.poses[0, :2] - scenario.course.waypoints[-1])) < 0.5
+
+
+@pytest.mark.parametrize("fault", ["odometry", "folder"])
+def test_a_drive_that_cannot_be_made_a_route_keeps_its_frames(make_rig, tmp_path, monkeypatch, fault):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    rig = make_rig(nodes=(), robot={"rate": 5.0, "real_time_factor": 5.0})
+    folder = tmp_path / ("x" * 300 if fault == "folder" else "routes")
+    teacher = TeacherNode(**rig.sandbox.options(use_sim_time=True, routes_dir=str(folder)))
+    assert teacher.start()
+    rig.sandbox.add(teacher)
+    assert rig.client.call(Trigger, "teacher/start").success
+    wheels, forward = rig.publisher(Twist, "cmd_vel"), Twist()
+    forward.linear.x = 0.3
+    for step in range(50):
+        if step == 30 and fault == "odometry":
+            rig.robot.faults[ODOM] = lambda *_: None
+        wheels.publish(forward)
+        rig.robot.run_for(0.2)
+    said = rig.client.call(Trigger, "teacher/save").message
+    assert ("odom has gone silent" if fault == "odometry" else "too long") in said
+    assert len(list(Path(said.partition("kept in ")[2].partition(", for")[0]).iterdir())) > 10
+
+
+def test_a_mistyped_home_is_refused_before_any_drive():
+    with pytest.raises(ValueError, match="begin with ~/"):
+        TeacherSettings(routes_dir="~.snapnav/routes")

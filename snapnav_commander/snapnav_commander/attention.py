@@ -14,6 +14,7 @@ from snapnav_common.camera import Colour
 from snapnav_common.command import Aim, Cause, Command
 from snapnav_common.model import Contract, Device, Model
 from snapnav_common.motion import CONTROL_PERIOD, Pose
+from snapnav_common.route import Route, RouteError
 
 OUTPUTS = ("features", "chances", "next_state")
 
@@ -38,6 +39,10 @@ def load_attention(path: Path, device: Device = Device.AUTO) -> Model[AttentionC
 
 
 class Attention(Encoder):
+    def check(self, route: Route) -> None:
+        if len(route.snapshots) > self.slots:
+            raise RouteError(f"the route has {len(route.snapshots)} snapshots, and this model takes {self.slots}")
+
     def encode(self, picture: Colour, share: float = 1.0) -> Floats:
         commands = np.zeros((self.slots, len(Command)), np.float32)
         return self.read(picture, self._no_snapshots, commands, self.blank_state(), share)[0]

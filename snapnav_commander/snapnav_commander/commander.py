@@ -55,7 +55,7 @@ class Observation(NamedTuple):
 
 class Decision(NamedTuple):
     """`fired` is the snapshot that was recognised in this step, or taken at a `near_miss` some way back. `ended` is
-    Cause.NONE on arrival and None on the way."""
+    Cause.NONE on arrival and None on the way. While `approaching` the last one's junction, no snapshot is sought."""
 
     command: Command
     next_snapshot: int
@@ -66,10 +66,11 @@ class Decision(NamedTuple):
     message: str = ""
     aim: Aim = Aim()
     near_miss: bool = False
+    approaching: bool = False
 
     def sight(self, colour: Colour | None) -> Sight:
-        """For the journal, with the frame of this step if it had one."""
-        return Sight(self.next_snapshot, self.confidence, colour, self.near_miss)
+        """For the journal, with the frame of this step if it had one. On the spot, the match is the start picture's."""
+        return Sight(self.next_snapshot, 0.0 if self.on_the_spot else self.confidence, colour, self.near_miss)
 
 
 class Commander:
@@ -116,7 +117,7 @@ class Commander:
             if (not self._search or odometry is None) and not self._before_junction():
                 fired = self._seek_snapshot(colour, time)
         if self._search and not self._search.command:
-            self._search = None
+            self._search, self._confidence = None, 0.0
         missed_at = self._misses.best(self._odometer, held_up_s) if self._misses else None
         if missed_at is not None:
             fired = self._fire(self.next_snapshot, missed_at, time)
@@ -124,7 +125,13 @@ class Commander:
         spin, odometer = self._search.command if self._search else None, self._odometry and self._odometer
         command = spin or (self._order.command(odometer, time, held_up_s) if self._order else Command.FORWARD)
         decision = Decision(
-            command, self.next_snapshot, self._confidence, fired, bool(spin), near_miss=missed_at is not None
+            command,
+            self.next_snapshot,
+            self._confidence,
+            fired,
+            bool(spin),
+            near_miss=missed_at is not None,
+            approaching=self._before_junction(),
         )
         if command is Command.STOP:
             return decision._replace(ended=Cause.NONE)

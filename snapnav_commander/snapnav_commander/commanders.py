@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from snapnav_commander.attention import Attention, AttentionCommander, load_attention
+from snapnav_commander.attention import Attention, AttentionCommander, AttentionContract, load_attention
 from snapnav_commander.commander import Commander, CommanderSettings
 from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_commander.matcher import Matcher, load_model
@@ -13,7 +13,7 @@ AnyCommander = Commander | AttentionCommander
 
 
 def load_encoder(path: Path, device: Device = Device.AUTO) -> AnyEncoder:
-    if header_of(path).kind == "paper-commander":
+    if header_of(path).kind == AttentionContract().kind:
         return Attention(load_attention(path, device))
     return Matcher(load_model(path, device))
 

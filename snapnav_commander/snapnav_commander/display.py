@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from snapnav_commander.commander import Decision
+from snapnav_commander.matcher import fit
 from snapnav_common.camera import Colour
 from snapnav_common.command import Command
 from snapnav_common.pictures import decode_picture
@@ -26,20 +27,20 @@ _FONT = (cv2.FONT_HERSHEY_SIMPLEX, 0.48)
 
 
 def camera_panel(colour: Colour | None, decision: Decision | None) -> Colour:
-    picture = blank() if colour is None else _fitted(colour)
+    picture = blank() if colour is None else fit(colour, WIDTH, HEIGHT)
     if decision is None:
         return titled(picture, "camera", "no goal")
     return titled(picture, "camera", decision.command.name, COLOURS[decision.command])
 
 
 def snapshot_panel(route: Route | None, decision: Decision | None) -> Colour:
-    """The picture that is attended to. A turn's is shown for as long as its command is given."""
+    """The picture that is attended to. A turn's is shown until its junction."""
     if route is None or decision is None:
         return titled(blank(), "no snapshot", "")
     match = f"match {decision.confidence:.0%}"
     if decision.on_the_spot and route.start:
         return titled(_decoded(route.start), "the start picture", match)
-    turning = decision.command in (Command.LEFT, Command.RIGHT)
+    turning = decision.approaching or decision.command in (Command.LEFT, Command.RIGHT)
     attended = min(max(decision.next_snapshot - turning, 0), len(route.snapshots) - 1)
     snapshot = route.snapshots[attended]
     wanted = f"snapshot {attended}: {snapshot.command.word}"
@@ -51,7 +52,7 @@ def distance_of(decision: Decision) -> str:
     junction, _, sighting = decision.aim
     if junction is not None:
         return f"{junction:.1f} m to the {'stop' if decision.command is Command.FORWARD else 'junction'}"
-    return f"about {sighting.x:.1f} m to the snapshot" if sighting else ""
+    return f"about {sighting.x:.1f} m to the snapshot" if sighting and sighting.x > 0 else ""
 
 
 def blank(height: int = HEIGHT, width: int = WIDTH) -> Colour:
@@ -72,10 +73,6 @@ def captioned(panels: Colour, left: str, right: str) -> Colour:
     return np.vstack((panels, titled(blank(0, panels.shape[1] - 2 * _GAP), left, right, COLOURS[Command.STOP])))
 
 
-def _fitted(picture: Colour) -> Colour:
-    return np.asarray(cv2.resize(picture, (WIDTH, HEIGHT)), np.uint8)
-
-
 @lru_cache(1)
 def _decoded(image: bytes) -> Colour:
-    return _fitted(decode_picture(image, "a snapshot", 2 * WIDTH))
+    return fit(decode_picture(image, "a snapshot", 2 * WIDTH), WIDTH, HEIGHT)

@@ -36,6 +36,7 @@ def encode_route(
     """
     if resume_from is not None and resume_from >= len(route.snapshots):
         raise RouteError(f"cannot resume from snapshot {resume_from}: they run from 0 to {len(route.snapshots) - 1}")
+    encoder.check(route)
     pictures = [
         (snapshot.image, f"the picture of {route.title(index)}") for index, snapshot in enumerate(route.snapshots)
     ]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from snapnav_commander.backbone import DEFAULT_BACKBONE, load_backbone
 from snapnav_common.camera import Camera, Colour
 from snapnav_common.model import Contract, Device, Model, ModelError
+from snapnav_common.route import Route
 
 DEFAULT_MODEL = Path(__file__).parent / "models" / "commander.onnx"
 OUTPUTS = ("features", "reached", "match", "overlap", "distance", "heading", "aside", "errors", "next_state")
@@ -82,6 +83,9 @@ class Encoder:
         self.slots = len(self._no_snapshots)
         # A model that breaks its contract is refused now, and not when a goal comes.
         self.encode(np.zeros((self._height, self._width, 3), np.uint8))
+
+    def check(self, route: Route) -> None:
+        """Raise a RouteError if the network cannot follow it."""
 
     def span(self, camera: Camera) -> float:
         """How wide a view `fit` takes from a camera, in metres at one metre."""

@@ -2,6 +2,7 @@
 
 from snapnav_commander.commander import Decision, Observation
 from snapnav_commander.commanders import AnyCommander
+from snapnav_commander.order import NEAR_ENOUGH
 from snapnav_common.command import Cause, Command
 from snapnav_common.freshness import Trouble
 from snapnav_common.model import ModelError
@@ -25,6 +26,9 @@ class Mission:
         except ModelError as error:
             return self.end(Cause.MODEL, str(error))
         self._has_seen |= observation.colour is not None
+        unmeasured = observation.odometry is None and self.commander.route.snapshots[-1].distance > NEAR_ENOUGH
+        if self.decision.ended is Cause.NONE and unmeasured and self.report:
+            return self.end(Cause.SENSOR, "the stop lies beyond its picture, and no odometry has come to measure that")
         if self.decision.ended is not None:
             return self.decision
 

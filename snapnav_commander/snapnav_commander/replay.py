@@ -23,7 +23,10 @@ def decisions(commander: AnyCommander, frames: Iterable[Colour]) -> Iterator[tup
     """Show the frames one by one, as a camera would, until the stop is recognised."""
     commander.reset()
     for index, frame in enumerate(frames):
-        yield frame, (decision := commander.step(Observation(index * CONTROL_PERIOD, frame)))
+        decision = commander.step(Observation(index * CONTROL_PERIOD, frame))
+        if decision.on_the_spot:  # footage cannot turn to the start picture
+            decision = decision._replace(command=Command.FORWARD, on_the_spot=False)
+        yield frame, decision
         if decision.ended is not None:
             return
 

@@ -9,6 +9,7 @@ from snapnav_commander.commander import Commander, CommanderSettings, Observatio
 from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_commander.matcher import Comparison
 from snapnav_commander.mission import Mission
+from snapnav_commander.replay import decisions as replayed
 from snapnav_commander.replay import replay
 from snapnav_commander.start_search import StartSearch
 from snapnav_common.command import Cause, Command
@@ -149,6 +150,7 @@ def test_with_a_start_picture_it_turns_on_the_spot_until_it_faces_it():
     decisions = [guide.step(Observation(i, np.array(view), Pose(0, 0, view[1]))) for i, view in enumerate(views)]
     assert [d.command for d in decisions] == [LEFT, LEFT, RIGHT, LEFT, FORWARD]
     assert [d.on_the_spot for d in decisions] == [True] * 4 + [False]
+    assert {d.sight(None).match for d in decisions} == {0}
 
 
 def test_a_full_turn_without_the_start_picture_ends_the_goal():
@@ -205,3 +207,19 @@ def test_resuming_begins_with_that_snapshot_from_anywhere_on_its_leg():
     guide = commander((1, LEFT), (2, RIGHT, None, 10.0), (3, STOP))
     guide = Commander(PlaceReader(), dataclasses.replace(guide._encoded, resume_from=1))
     assert fired(drive(guide, {50: 1, 100: 2, 400: 3})) == {100: 1, 400: 2}
+
+
+def test_footage_that_begins_past_the_start_is_not_told_to_turn():
+    ((_, decision),) = replayed(commander((1, STOP), start=np.array(9)), [np.array([1.5, 0])])
+    assert (decision.command, decision.sight(None).match) == (FORWARD, 0.5)
+
+
+def test_a_stop_that_lies_beyond_its_picture_is_no_arrival_without_odometry():
+    mission = Mission(commander((1, STOP, 1.5)), 0.0)
+    mission.report = Report(0.1, "nothing has come on odom")
+    assert mission.step(Observation(0.1, np.array([1, 0])), "").ended is Cause.SENSOR
+
+
+def test_a_recognised_turn_stays_the_attended_one_until_its_junction():
+    decisions = drive(commander((1, LEFT, 4.0), (2, STOP)), {100: 1})
+    assert [decisions[at].approaching for at in (95, 120, 490, 510)] == [False, True, True, False]

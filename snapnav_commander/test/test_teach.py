@@ -166,3 +166,10 @@ def test_self_supervised_labels_lie_at_each_straights_end_with_commands_that_tel
         assert ((to_go > 0) & (to_go < 1.6)).any(axis=0).all()
         assert (len(segments[0].labelled), segments[-1].command) == (NEAREST, Command.STOP)
     assert {segments[0].command for segments in draws} == {Command.LEFT, Command.RIGHT}
+
+
+def test_a_film_may_end_at_a_bare_wall_but_not_run_on_past_bare_walls(filmed):
+    bare = np.full_like(filmed[1][0], 128)
+    assert [one.command for one in teach(recording(filmed[1] + [bare] * 15), "r").snapshots] == COMMANDS
+    with pytest.raises(SnapNavError, match="to tell whether the drive turns there"):
+        teach(recording(filmed[1] + [bare] * 90), "r")

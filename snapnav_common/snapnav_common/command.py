@@ -16,6 +16,10 @@ class Command(IntEnum):
         return self.name.lower()
 
 
+SIDES = {Command.LEFT: 1, Command.RIGHT: -1}
+"""The sign of each turn."""
+
+
 class Sighting(NamedTuple):
     """Where the next snapshot was taken, as one frame suggests: `x` ahead and `y` to the left in rough metres, facing
     `yaw`. `y_error` and `yaw_error` are the expected errors."""

@@ -15,6 +15,9 @@ _SLOWEST = (0.02, 0.03)
 _FASTEST = (2.0, 5.0)
 """No base that SnapNav drives covers more metres or radians a second: odometry that does was reset."""
 
+_STOPS_WITHIN = 1.0
+"""Seconds after odometry goes silent, so a longer silence explains no longer a jump."""
+
 _START_UP_SECONDS = 1.0
 
 
@@ -161,7 +164,7 @@ class OdometryInput(Input):
         if self.pose is None or self.reported is None:
             self.pose = reported
         elif reported != self.reported:
-            seconds = max(self.taken - self._history[-1][0], 0) + 0.1
+            seconds = min(max(self.taken - self._history[-1][0], 0), _STOPS_WITHIN) + 0.1
             if not reported.moved_from(self.reported, _FASTEST[0] * seconds, _FASTEST[1] * seconds):
                 self.pose = self.pose.then(reported.relative_to(self.reported))
             self._frozen = False

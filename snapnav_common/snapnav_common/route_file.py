@@ -12,6 +12,7 @@ from pathlib import Path
 import yaml
 
 from snapnav_common.errors import SnapNavError
+from snapnav_common.files import whole
 from snapnav_common.pictures import read_for_sending
 from snapnav_common.route import COMMANDS, LONGEST_SIDE, Route, RouteError, Snapshot, check_count
 
@@ -49,10 +50,8 @@ def replace_picture(path: Path, snapshot: int | None, picture: bytes) -> Path:
     encoding = yaml.reader.Reader(data).encoding or "utf-8"
     text = data.decode(encoding)
     new.write_bytes(picture)
-    (draft := file.with_name(f".{file.name}.partial")).write_bytes(
-        (text[: node.start_mark.index] + new.name + text[node.end_mark.index :]).encode(encoding)
-    )
-    draft.replace(file)
+    with whole(file) as draft:
+        draft.write_bytes((text[: node.start_mark.index] + new.name + text[node.end_mark.index :]).encode(encoding))
     return new
 
 

@@ -1,8 +1,20 @@
 """Settings that are checked once, in the core, and become ROS parameters as they stand."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+
+def _expandable(text: str) -> str:
+    try:
+        Path(text).expanduser()
+    except RuntimeError:
+        raise ValueError("There is no such user; for your own home, begin with ~/") from None
+    return text
+
+
+PathText = Annotated[str, AfterValidator(_expandable)]
 
 
 class Settings(BaseModel):

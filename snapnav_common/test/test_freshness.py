@@ -107,3 +107,10 @@ def test_time_goes_on_when_a_simulated_clock_stops(keeper):
     assert times[7] == 0
     assert times[8] > 0.38
     assert times[40] == pytest.approx(2, abs=0.05)
+
+
+def test_a_driver_that_restarts_from_zero_after_a_silence_has_not_moved_the_robot(keeper):
+    odometry = OdometryInput("odom", keeper)
+    feed(keeper, 0.1, lambda now: odometry.accept_pose(now, Pose(8, 0, 0)))
+    feed(keeper, 5, lambda now: odometry.accept_pose(now, Pose(0, 0, 0)), period=5)
+    assert odometry.pose == (8, 0, 0)

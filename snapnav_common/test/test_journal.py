@@ -53,7 +53,7 @@ def test_each_snapshot_is_kept_with_the_frame_that_fired_it_or_came_nearest():
         (one.role, one.snapshot, decode_picture(base64.b64decode(one.jpeg_base64), "")[0, 0, 0]) for one in run.pictures
     ]
     assert shown == [
-        ("taught", 0, 200), ("fired", 0, 10), ("held", 0, 30), ("taught", 1, 210), ("fired", 1, 20),
+        ("taught", 0, 200), ("fired", 0, 10), ("held", 0, 30), ("taught", 1, 210), ("nearest", 1, 20),
         ("taught", 2, 220), ("nearest", 2, 50), ("last", 0, 60),
     ]  # fmt: skip
     assert run.ended == Ended(time=7, cause="lost", message="it did not come", reached=2)
@@ -111,3 +111,12 @@ def test_damage_in_the_middle_is_named(line):
 def test_a_later_format_is_refused():
     with pytest.raises(SnapNavError, match="version 2"):
         list(parse([Began(title="a", version=2).model_dump_json()], "a"))
+
+
+def test_a_hold_up_and_the_end_show_the_cameras_newest_frame():
+    entries = []
+    chronicle = Chronicle(entries.append, "r", None, 0.0, camera=lambda: grey(90))
+    chronicle.note(1, None, "forward", "an obstacle is in the way", Sight(colour=grey(10)))
+    chronicle.end(2, Cause.HAZARD, "the bumper is pressed")
+    pictures = gather(entries)[0].pictures
+    assert [decode_picture(base64.b64decode(one.jpeg_base64), "")[0, 0, 0] for one in pictures] == [90, 90]

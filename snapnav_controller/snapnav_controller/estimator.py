@@ -25,21 +25,26 @@ _PATCH = 14
 
 _LENS_TOLERANCE = 0.1
 
+Normalisation = Literal["imagenet", "unit"]
+
 
 class DepthContract(Contract):
     """One input (1, 3, height, width), the whole picture as `prepare` gives it. The first output is metres along the
     optical axis, (..., rows, columns), and 0 where the model is unsure. A third party's file needs no metadata.
 
-    `fov_deg` is the horizontal field of view that it was trained for, and `rendered` says that it saw nothing real.
+    `fov_deg` is the horizontal field of view that it was trained for, and `aspect` the pictures' width over their
+    height. Its own `normalisation` overrules the setting. `rendered` says that it saw nothing real.
     """
 
     kind: str = "depth"
     fov_deg: float | None = None
+    aspect: float | None = None
+    normalisation: Normalisation | None = None
     rendered: bool = False
 
 
 class EstimatorSettings(Settings):
-    normalisation: Literal["imagenet", "unit"] = "imagenet"
+    normalisation: Normalisation = "imagenet"
     """What the model takes: RGB less ImageNet's mean and over its deviation, or RGB from 0 to 1."""
 
     input_height: int = Field(518, ge=56, le=2048)
@@ -81,14 +86,17 @@ class Estimator:
             raise SnapNavError(
                 f"the depth model is for a lens of {trained:.0f} degrees, and the camera's has {own:.0f}"
             )
+        if (aspect := self.model.contract.aspect) and abs(camera.width / camera.height / aspect - 1) > _LENS_TOLERANCE:
+            raise SnapNavError(
+                f"the depth model is for pictures of the shape {aspect:.2f}:1, not {camera.width}x{camera.height}"
+            )
 
     def estimate(self, picture: Colour) -> Depth:
         """Of the whole picture, in the model's own size."""
         width = self._width or _in_patches(self._height * picture.shape[1] / picture.shape[0])
         resized = np.asarray(cv2.resize(picture, (width, self._height), interpolation=cv2.INTER_AREA), np.uint8)
-        (depth,) = self.model.run(
-            self.model.outputs[:1], **{self._input: prepare(resized[None], self._settings.normalisation)}
-        )
+        values = prepare(resized[None], self.model.contract.normalisation or self._settings.normalisation)
+        (depth,) = self.model.run(self.model.outputs[:1], **{self._input: values})
         if depth.squeeze().ndim != 2:
             raise ModelError(f"{self.model.path} must give one picture of depths, not the shape {depth.shape}")
         return np.maximum(depth.squeeze(), 0, dtype=np.float32)

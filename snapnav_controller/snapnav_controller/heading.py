@@ -4,7 +4,7 @@ import cmath
 import math
 from collections import deque
 
-from snapnav_common.command import Command
+from snapnav_common.command import SIDES, Command
 from snapnav_common.motion import Pose
 
 _SPACING, _POINTS = 0.25, 9
@@ -15,8 +15,6 @@ _TURN_MADE = math.radians(60)
 _TURN_EXPIRES = 10
 """A commanded turn is expected for this many points of the trail."""
 
-_SIDES = {Command.LEFT: 1, Command.RIGHT: -1}
-
 
 class Heading:
     """The direction of the last two metres of travel, and of a commanded turn that is still to be made."""
@@ -26,10 +24,10 @@ class Heading:
         self._command, self._side, self._points_left = Command.FORWARD, 0, 0
 
     def update(self, pose: Pose, command: Command) -> None:
-        if command is not self._command and command in _SIDES:
-            self._side, self._points_left = _SIDES[command], _TURN_EXPIRES
+        if command is not self._command and command in SIDES:
+            self._side, self._points_left = SIDES[command], _TURN_EXPIRES
         self._command = command
-        if abs((here := complex(pose.x, pose.y)) - self._trail[-1]) >= _SPACING:
+        if abs((here := pose.point) - self._trail[-1]) >= _SPACING:
             self._trail.append(here)
             self._points_left -= 1
             self._side *= self._points_left > 0
@@ -46,5 +44,5 @@ class Heading:
         return abs(math.remainder(yaw - self.direction, math.tau))
 
     def _lay_trail(self, pose: Pose, yaw: float) -> None:
-        here = complex(pose.x, pose.y)
+        here = pose.point
         self._trail = deque((here - cmath.rect(_SPACING * back, yaw) for back in reversed(range(_POINTS))), _POINTS)

@@ -1,6 +1,5 @@
 """What a driver does when the guard stops it: look at the cause, and if that does not help, edge away."""
 
-import cmath
 import math
 from collections import deque
 
@@ -51,7 +50,7 @@ class Holdup:
             if not self.faced(np.array([pose.yaw + widest]), time).all():
                 self._glance.yaws = [pose.yaw + widest - math.copysign(0.4 * guard.half_fov, widest)]
                 return
-            self._refused.append((time, pose.point + cause * cmath.rect(1, pose.yaw)))
+            self._refused.append((time, pose.place(cause)))
         if way_out is not None:
             self._edge(pose, way_out)
         elif not self.faced(_ALL_ROUND, time).all():

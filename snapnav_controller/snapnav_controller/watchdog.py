@@ -58,6 +58,9 @@ class Watchdog:
             self._alarms.pop(message, None)
         return new
 
+    def alarmed(self, message: str) -> bool:
+        return message in self._alarms
+
     def fail(self, cause: Cause, message: str) -> None:
         self._failure = self._failure or Standing(State.FAILED, message, cause)
 

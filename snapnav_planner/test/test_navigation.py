@@ -35,6 +35,7 @@ class Rover:
     def __init__(self, *walls, bias=(1, 1), matching=True):
         self.walls, self.bias, self.time, self.nearest = list(walls), bias, 0.0, math.inf
         self.pose = self.odometry = Pose(0, 0, 0)
+        self.driven_learned = 0.0
         self.surveyor, self.trail = Surveyor(GuardSettings(), self.odometry, matching), [0j]
         self.look()
 
@@ -61,7 +62,9 @@ class Rover:
 
     def go_on(self, steps=1500):
         for _ in range(steps):
+            before, learned = self.navigator.driven, self.navigator.wayfinder.learned
             step = self.navigator.step(self.time, self.surveyor.localiser.pose)
+            self.driven_learned += learned * (self.navigator.driven - before)
             if step.ended is not None:
                 return step.ended, step.message
             way = step.way[np.abs(step.way).argmin() :] if len(step.way) else step.way
@@ -98,7 +101,7 @@ def test_it_leaves_a_trap_keeps_its_distance_and_ends_facing_as_the_goal_does(le
     assert abs(rover.pose.point - 8) < 0.25
     assert abs(math.remainder(rover.pose.yaw - 2.0, math.tau)) < 0.25
     assert rover.nearest > 0.35
-    assert rover.navigator.driven_learned == pytest.approx(learned * rover.navigator.driven, rel=0.2)
+    assert rover.driven_learned == pytest.approx(learned * rover.navigator.driven, rel=0.2)
 
 
 @pytest.mark.parametrize(("width", "through"), [(0.75, True), (0.45, False)])
@@ -120,7 +123,7 @@ def test_a_network_that_goes_wrong_hands_over_to_dstar(monkeypatch, moves):
     monkeypatch.setattr(wayfinder, "plan", bad_plan)
     rover = Rover((1 - 1j, 1 + 1j))
     assert rover.go(1.8 + 0.6j, model=load_model())[0] is Cause.NONE
-    assert rover.navigator.driven_learned < 0.2 * rover.navigator.driven
+    assert rover.driven_learned < 0.2 * rover.navigator.driven
 
 
 def test_a_robot_that_comes_round_to_where_it_was_is_led_by_dstar_for_a_while():

@@ -31,7 +31,7 @@ class Bystanders:
         if rng.random() >= chance:
             return world
         # Half stand near a corner, where they are hardest to tell from the walls.
-        corner = course.corners[rng.integers(len(course.corners))].along
+        corner = course.corners[rng.integers(len(course.corners))].along if course.corners else course.length / 2
         along = np.clip(
             corner + rng.normal(0.2, 0.6) if rng.random() < 0.5 else rng.uniform(0, course.length), 1.2, course.length
         )

@@ -8,6 +8,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from snapnav_common.points import as_pairs
 from snapnav_sim.floor_plan import STEPS, Cell, FloorPlan
 from snapnav_sim.occupancy import Occupancy
 from snapnav_sim.textures import Kind, choose_texture
@@ -68,7 +69,7 @@ class Furnisher:
         """Put walls round all free space, and furniture on its small islands."""
         rng = self._rng
         for polygon in occupancy.outlines():
-            (x, y), sides, degrees = cv2.minAreaRect(np.column_stack((polygon.real, polygon.imag)).astype(np.float32))
+            (x, y), sides, degrees = cv2.minAreaRect(as_pairs(polygon).astype(np.float32))
             if max(sides) <= _LARGEST_FURNITURE:
                 length, width = np.maximum(sides, occupancy.resolution).tolist()
                 self.obstacle(complex(x, y), cmath.rect(1, math.radians(degrees)), length, width, lowest=0.4)

@@ -13,6 +13,7 @@ from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
 from snapnav_common.errors import SnapNavError
+from snapnav_common.points import as_pairs
 
 Points = NDArray[np.complex128]
 
@@ -65,7 +66,7 @@ class Occupancy:
         return np.asarray((cells - 0.5) * self.resolution, np.float32)
 
     def _pixels(self, points: Points) -> NDArray[np.int32]:
-        return np.rint(np.column_stack((points.real, points.imag)) / self.resolution).astype(np.int32)
+        return np.rint(as_pairs(points) / self.resolution).astype(np.int32)
 
 
 class _MapFile(BaseModel):

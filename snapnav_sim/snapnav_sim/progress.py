@@ -89,10 +89,10 @@ class Progress:
         """Equation 1."""
         return np.where(contact, CRASH_REWARD, np.where(self.commands() == Command.STOP, REACH_REWARD, self.gain))
 
-    def bearings(self, poses: Floats, lookahead: float = _LOOKAHEAD) -> Floats:
-        """How far left of each robot's heading the path lies, `lookahead` metres on."""
+    def bearings(self, poses: Floats) -> Floats:
+        """How far left of each robot's heading the path lies, _LOOKAHEAD metres on."""
         aim = self._paths[
-            self._robots, np.minimum(self._nearest + round(lookahead / PATH_SPACING), self._path_sizes - 1)
+            self._robots, np.minimum(self._nearest + round(_LOOKAHEAD / PATH_SPACING), self._path_sizes - 1)
         ]
         return _bearings(aim, poses)
 

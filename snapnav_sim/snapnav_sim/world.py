@@ -106,9 +106,12 @@ class Course:
         return cls(as_pairs(np.array(points)), corners, as_pairs(np.asarray(path, complex)), width, openings)
 
     def reversed(self) -> "Course":
-        """The way back, with no detours."""
+        """The way back, round the same obstacles."""
         walled = [corner.walled for corner in self.corners[::-1]]
-        return self.through(as_points(self.waypoints)[::-1].tolist(), self.width, walled, self.openings_passed)
+        points, last = as_points(self.waypoints), round(self.length / PATH_SPACING)
+        back = self.through(points[::-1].tolist(), self.width, walled, self.openings_passed)
+        back.path[: last + 1] += (self.path - self.through(points.tolist(), self.width).path)[last::-1]
+        return back
 
     @cached_property
     def length(self) -> float:

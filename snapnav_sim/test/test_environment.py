@@ -89,3 +89,8 @@ def test_a_robot_that_must_stop_only_arrives_by_standing_at_the_goal():
         env.step(np.zeros((1, 2)))
         worlds.append(env.scenarios[0] is scenario)
     assert worlds == [True, False]
+
+
+def test_people_also_stand_in_a_world_with_no_corner():
+    env = SnapNavVectorEnv(num_envs=8, suites=("hallway",), randomise=True)
+    assert env.reset(seed=0)[0] in env.observation_space

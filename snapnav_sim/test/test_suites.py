@@ -185,3 +185,10 @@ def test_a_bad_map_is_refused_with_its_cause(ring, text, message):
     ring.write_text(text)
     with pytest.raises(SnapNavError, match=message):
         suite_named("building", ring)(0, Split.BENCH)
+
+
+def test_the_way_back_goes_round_the_obstacles_too():
+    simulator = Simulator()
+    for seed in range(15):
+        demonstrate(simulator, varied(seed).as_taught(back=True), seed)
+        assert not simulator.contact[0]

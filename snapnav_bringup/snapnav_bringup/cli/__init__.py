@@ -30,7 +30,7 @@ _HOW_TO_GET = {
     "numba": "the simulator: install the `sim` extra, or use ./run",
     "gymnasium": "the simulator: install the `sim` extra, or use ./run",
     "ray": "Ray: install the `ray` extra, or use ./run",
-    "torch": "torch: install the `train` extra, or use ./run",
+    **{name: f"{name}: install the `train` extra, or use ./run" for name in ("torch", "tensorboard", "onnxscript")},
 }
 
 app = typer.Typer(

@@ -1,13 +1,22 @@
 """The `grid` commands: the planners on the report's grids, and the planner's node on simulated robots."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from snapnav_bringup.cli.output import Json, report, tracked
-from snapnav_bringup.cli.simulation import Engine, Episodes, FirstSeed, Jobs, Map, Simulation, Suite, outcome_lines
+from snapnav_bringup.cli.simulation import (
+    Engine,
+    Episodes,
+    FirstSeed,
+    Jobs,
+    Map,
+    Simulation,
+    Suite,
+    outcome_lines,
+    processes,
+)
 from snapnav_common.errors import SnapNavError
 
 if TYPE_CHECKING:
@@ -142,7 +151,7 @@ def _tasks(size: int | None, maps: Path | None, first: int, count: int | None) -
 def _send(setup: "GoalSetup", seeds: range, jobs: int | None, as_json: bool) -> None:
     from snapnav_bringup.benchmark.goals import run_goals, summarise_goals
 
-    drives = run_goals(setup, seeds, jobs or len(os.sched_getaffinity(0)))
+    drives = run_goals(setup, seeds, processes(jobs))
     summary = summarise_goals(list(tracked(drives, "goals", len(seeds))))
     lines = [
         f"{len(seeds)} goals, on average {summary['mean_length_m']:.1f} m away in a straight line",

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from snapnav_bringup.cli.output import Json, report
+from snapnav_common.files import whole
 
 
 def fetch(
@@ -22,6 +23,8 @@ def fetch(
     text = f"{DEFAULT_BACKBONE} is in this machine's cache"
     if output:
         output.mkdir(parents=True, exist_ok=True)
-        file = shutil.copyfile(file, output / f".{FILE_NAME}.partial").replace(output / FILE_NAME)
+        with whole(output / FILE_NAME) as draft:
+            shutil.copyfile(file, draft)
+        file = output / FILE_NAME
         text = f"copy {output} to the robot, and name it there in SNAPNAV_BACKBONE_DIR"
     report(as_json, {"file": str(file)}, text)

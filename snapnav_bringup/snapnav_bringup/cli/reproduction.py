@@ -1,13 +1,12 @@
 """The `reproduce` command."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from snapnav_bringup.cli.output import Json, note, report, tracked
-from snapnav_bringup.cli.simulation import Episodes, Jobs
+from snapnav_bringup.cli.simulation import Episodes, Jobs, processes
 from snapnav_bringup.cli.training import Processor, TrainOn
 
 
@@ -27,7 +26,7 @@ def reproduce(
     """Train and score every method of the SnapNav paper, and write its tables and figures. Run it again to resume."""
     from snapnav_bringup.reproduction import figures, models, scores, tables
 
-    jobs = jobs or len(os.sched_getaffinity(0))
+    jobs = processes(jobs)
     if ray and score:
         from snapnav_bringup.benchmark.cluster import check_reachable
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from snapnav_common.route import Route
 
 _REPLAY_RATE = 15.0
-"""The live commander looks at no more frames a second than this."""
+"""About as many frames a second as the live commander looks at."""
 
 RouteFolder = Annotated[Path, typer.Argument(help="A route's folder.")]
 CommanderFile = Annotated[Path | None, typer.Option(help="An ONNX file, in place of the shipped one.")]

@@ -10,7 +10,7 @@ import typer
 
 from snapnav_bringup.cli.output import Json, note, report, tracked
 from snapnav_bringup.cli.robot import ProgressNotes
-from snapnav_common.errors import SnapNavError
+from snapnav_common.files import check_output
 from snapnav_common.motion import CAMERA_HEIGHT, MAX_SPEED
 
 if TYPE_CHECKING:
@@ -155,12 +155,16 @@ def bench(
         from snapnav_bringup.report.page import check_page
 
         check_page(page)
-    results = run_episodes(setup, range(seed, seed + episodes), jobs or len(os.sched_getaffinity(0)), pictures, ray)
+    results = run_episodes(setup, range(seed, seed + episodes), processes(jobs), pictures, ray)
     summary = {"suite": suite, "engine": engine, "seed": seed, **summarise(list(tracked(results, suite, episodes)))}
     heading = "{suite}: {episodes} routes, averaging {mean_length_m:.1f} m and {mean_turns:.1f} turns".format(**summary)
     report(as_json, summary, "\n".join((heading, *outcome_lines(summary))))
     if page:
         _write_report(page, setup, summary)
+
+
+def processes(jobs: int | None) -> int:
+    return jobs or len(os.sched_getaffinity(0))
 
 
 def outcome_lines(summary: dict[str, Any]) -> list[str]:
@@ -205,10 +209,7 @@ def _write_report(path: Path, setup: "Setup", summary: dict[str, Any]) -> None:
 
 
 def _check_animation(path: Path) -> None:
-    if path.suffix.lower() != ".gif":
-        raise SnapNavError(f"the animation is a GIF, so {path} must end in .gif")
-    if not os.access(path.parent, os.W_OK):
-        raise SnapNavError(f"cannot write to the folder {path.parent}; name another place with -o")
+    check_output(path, "the animation is a GIF", ".gif")
 
 
 def _conclude(arena: "Arena", result: "Result", moments: list["Moment"], output: Path, as_json: bool) -> None:

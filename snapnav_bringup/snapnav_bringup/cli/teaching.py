@@ -1,4 +1,4 @@
-"""Commands that make routes. Only teaching live needs ROS."""
+"""Commands that make routes. Only those that read a live camera need ROS."""
 
 import re
 from pathlib import Path

@@ -48,7 +48,7 @@ _METHODS: dict[Part, dict[str, tuple[str, ...]]] = {
     Part.DEPTH: {"unet": ("--from", "--topic", "--depth-topic", "--fov", "--camera-height")},
     Part.PLANNER: dict.fromkeys(("vin", "vin-report", "dqn", "pg"), ("--size",)),
 }
-"""Each method, with the options that it alone takes. The first of each part is the default."""
+"""Each method, with the options that it takes besides the common ones. The first of each part is the default."""
 
 _METHODS_HELP = " ".join(f"{part.title()}: {', '.join(methods)}." for part, methods in _METHODS.items())
 
@@ -146,6 +146,9 @@ def _check(part: Part, method: str, given: dict[str, Any]) -> None:
         check_size(given["--size"])
     if "--from" in given and (others := given.keys() & {"--frames", "--drives", "--camera-height"}):
         raise SnapNavError(f"{min(others)} is for training from nothing, and --from for adapting: give one")
+    of_a_recording = {"--topic", "--odom-topic", "--depth-topic", *(["--fov"] if part is Part.COMMANDER else [])}
+    if "--from" not in given and (unused := given.keys() & of_a_recording):
+        raise SnapNavError(f"{min(unused)} describes a recording: give that with --from")
     if part is Part.CONTROLLER and len(given) == 1:
         raise SnapNavError("fine-tuning needs both --from, a drqn's ONNX file, and --commander")
 
@@ -196,7 +199,7 @@ def _depth(job: "Job", fov: float | None, camera_height: float | None) -> _Train
 
 
 def _fitted_depth(job: "Job", bag: Path, topic: str | None, depth_topic: str | None, fov: float | None) -> _Trained:
-    from snapnav_commander.recordings.bag import open_rgbd
+    from snapnav_commander.recordings.rgbd import open_rgbd
     from snapnav_controller.training.depth.train import MOST_FRAMES, train_recorded
 
     with open_rgbd(bag, topic, depth_topic, MOST_FRAMES) as recording:

@@ -1,6 +1,5 @@
 """Writing the page."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,18 +7,14 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from snapnav_bringup.report.story import Story
-from snapnav_common.errors import SnapNavError
+from snapnav_common.files import check_output
 from snapnav_common.journal.entries import Run
 
 MOST_RUNS = 20
 
 
 def check_page(path: Path) -> None:
-    """Before the work, which may be long."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise SnapNavError(f"the report is a web page, so {path} must end in .html")
-    if not os.access(path.parent, os.W_OK):
-        raise SnapNavError(f"cannot write to the folder {path.parent}")
+    check_output(path, "the report is a web page", ".html", ".htm")
 
 
 def write_page(
@@ -32,4 +27,5 @@ def write_page(
     stories = [Story(run) for run in runs]
     text = templates.get_template("page.html").render(title=title, remark=remark, summary=summary, stories=stories)
     path.touch(0o600)
+    path.chmod(0o600)  # if it was there
     path.write_text(text, "utf-8", "replace")

@@ -25,7 +25,7 @@ _LONGEST_LINE = 1 << 26
 def recorded(path: Path) -> list[Run]:
     """Of a record, the last in a folder of them, or a bag."""
     if is_bag(path):
-        from snapnav_commander.recordings.bag import read_texts
+        from snapnav_commander.recordings.bag_topics import read_texts
 
         runs = [run for lines in read_texts(path, _JOURNALS) for run in gather(parse(lines, str(path)))]
         if not runs:
@@ -35,9 +35,11 @@ def recorded(path: Path) -> list[Run]:
             )
         return sorted(runs, key=lambda run: run.began.date)
     with (path := last_record(path) if path.is_dir() else path).open("rb") as file:
+        if file.peek(1)[:1] not in (b"{", b""):
+            raise SnapNavError(f"{path} is not a record of goals. A video needs --route")
         runs = gather(parse(iter(lambda: file.readline(_LONGEST_LINE), b""), str(path)))
     if not runs:
-        raise SnapNavError(f"{path} holds no goal. A video needs --route")
+        raise SnapNavError(f"{path} holds no goal")
     return runs
 
 
@@ -59,7 +61,7 @@ def simulated(arena: "Arena", seed: int) -> Run:
     moments: list[Moment] = []
 
     def watch(moment: "Moment") -> None:
-        if moments and moment.route is not moments[-1].route:
+        if moments and moments[-1].decision.ended is not None:
             moments.clear()
         moments.append(moment)
 

@@ -68,8 +68,12 @@ class Story:
         reached = (
             self.ended.reached if self.ended else max((i for role, i in self._shown if role == "fired"), default=0)
         )
+        if nearest:
+            return Pairing(
+                command, label, "taken at a near miss" if index < reached else "not recognised", taught, nearest
+            )
         state = "recognised" if fired else "passed over" if index < reached else "not reached"
-        return Pairing(command, label, "not recognised" if nearest else state, taught, fired or nearest)
+        return Pairing(command, label, state, taught, fired)
 
     def _stretches(self, field: str) -> list[Stretch]:
         """Those in which a step's `field` was not empty."""

@@ -7,6 +7,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+import snapnav_commander
+import snapnav_common
+import snapnav_controller
+import snapnav_sim
+from snapnav_bringup import benchmark
 from snapnav_bringup.benchmark.bench import run_episodes, summarise
 from snapnav_bringup.benchmark.outcome import Result
 from snapnav_bringup.benchmark.setup import Setup
@@ -49,8 +54,10 @@ def score_all(folder: Path, episodes: int, jobs: int, cluster: str | None, track
 
 
 def _digest(models: list[str]) -> str:
-    """So that a model that is trained again is scored again."""
-    files = (Path(model) if model.endswith(".onnx") else DEFAULT_MODEL for model in models)
+    """So that an entry is scored again when a model changes, or the code that drives with it."""
+    files = [Path(model) if model.endswith(".onnx") else DEFAULT_MODEL for model in models]
+    for package in (snapnav_common, snapnav_commander, snapnav_controller, snapnav_sim, benchmark):
+        files += sorted(Path(package.__path__[0]).rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 
 

@@ -8,6 +8,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
+from snapnav_bringup.robots import COLOUR
 from snapnav_bringup.ros.connection import Connection
 from snapnav_commander.ros.teacher import TeacherNode
 from snapnav_common.camera import Colour
@@ -15,13 +16,11 @@ from snapnav_common.errors import SnapNavError
 from snapnav_common.images import to_colour
 from snapnav_common.ros.spin import spin
 
-COLOUR_TOPIC = "camera/color/image_raw"
-
 
 def teach_live(folder: Path, namespace: str, topic: str | None, odom_topic: str | None) -> Path:
     """Record until Ctrl-C, then save."""
     teachers = []
-    topic = topic or COLOUR_TOPIC
+    topic = topic or COLOUR
     settings = {
         "routes_dir": str(folder.parent),
         "route_name": folder.name,
@@ -36,7 +35,7 @@ def teach_live(folder: Path, namespace: str, topic: str | None, odom_topic: str 
         teacher.begin()
         return teachers
 
-    remaps = (f"{COLOUR_TOPIC}:={topic.removesuffix('/compressed')}", f"odom:={odom_topic or 'odom'}")
+    remaps = (f"{COLOUR}:={topic.removesuffix('/compressed')}", f"odom:={odom_topic or 'odom'}")
     spin(make, ["snapnav", "--ros-args", "-r", remaps[0], "-r", remaps[1]])
     if teachers[0].saved is None:
         raise SnapNavError("no route was saved")
@@ -44,7 +43,7 @@ def teach_live(folder: Path, namespace: str, topic: str | None, odom_topic: str 
 
 
 def take_picture(namespace: str, topic: str | None) -> Colour:
-    topic = topic or COLOUR_TOPIC
+    topic = topic or COLOUR
     messages: list[Any] = []
     with Connection(namespace) as connection:
         kind = CompressedImage if topic.endswith("/compressed") else Image

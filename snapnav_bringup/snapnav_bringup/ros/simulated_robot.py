@@ -11,7 +11,7 @@ from snapnav_bringup.benchmark.episode import teach_scenario
 from snapnav_bringup.ros.lockstep import Lockstep
 from snapnav_bringup.ros.sandbox import Sandbox
 from snapnav_bringup.ros.stack import make_stack
-from snapnav_common.motion import CONTROL_PERIOD, Pose
+from snapnav_common.motion import CONTROL_PERIOD, MAX_SPEED, Pose
 from snapnav_sim.ros.node import SimulatorNode
 from snapnav_sim.simulator import Simulator
 from snapnav_sim.suites import suite_named
@@ -26,7 +26,8 @@ class SimulatedRobot:
     """
 
     def __init__(self, suite: str = "paper", seed: int = 0, pace: float = 10.0, **parameters: Any) -> None:
-        self.scenario, self._simulator = suite_named(suite, None)(seed, Split.BENCH), Simulator()
+        self.scenario = suite_named(suite, None)(seed, Split.BENCH)
+        self._simulator = Simulator(top_speed=max(parameters.get("max_speed", 0), MAX_SPEED))
         self.route, self.route_back = (
             teach_scenario(self._simulator, self.scenario.as_taught(back), name)
             for back, name in ((False, "there"), (True, "back"))
@@ -36,7 +37,8 @@ class SimulatedRobot:
             stack.enter_context(closing(self._simulator))
             sandbox = stack.enter_context(Sandbox(spinning=False))
             self.namespace, self.domain_id = sandbox.namespace, sandbox.domain_id
-            base = SimulatorNode(self.scenario, self._simulator, **sandbox.options())
+            stamped = parameters.get("enable_stamped_cmd_vel", False)
+            base = SimulatorNode(self.scenario, self._simulator, **sandbox.options(enable_stamped_cmd_vel=stamped))
             lockstep = Lockstep(sandbox, base, make_stack(**sandbox.options(use_sim_time=True, **parameters)))
             running = stack.enter_context(ThreadPoolExecutor(1, "world")).submit(self._run, lockstep, pace)
             stack.callback(running.result)

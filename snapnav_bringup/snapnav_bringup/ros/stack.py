@@ -16,9 +16,9 @@ def make_stack(**options: Any) -> list[ManagedNode[Any]]:
     return [ControllerNode(**options), CommanderNode(**options)]
 
 
-def start_stack(**options: Any) -> list[ManagedNode[Any]]:
+def start_stack() -> list[ManagedNode[Any]]:
     """Both nodes, active."""
-    return activate(make_stack(**options))
+    return activate(make_stack())
 
 
 def start_depth(model: str) -> list[ManagedNode[Any]]:

@@ -13,6 +13,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan
 from std_msgs.msg import Bool
 
 from snapnav_bringup.doctor.survey import NodeState, Stream, Survey
+from snapnav_bringup.robots import COLOUR, DEPTH, DEPTH_INFO
 from snapnav_bringup.ros.connection import Connection
 from snapnav_common.errors import SnapNavError
 from snapnav_common.ros.conversions import seconds, to_camera
@@ -25,9 +26,9 @@ _BRIDGE = "ros_bridge"
 
 _PICTURES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _INPUTS: dict[str, tuple[str, str, dict[str, type]]] = {
-    "colour": ("commander", "camera/color/image_raw", _PICTURES),
-    "depth": ("controller", "camera/depth/image_raw", _PICTURES),
-    "depth info": ("controller", "camera/depth/camera_info", {"sensor_msgs/msg/CameraInfo": CameraInfo}),
+    "colour": ("commander", COLOUR, _PICTURES),
+    "depth": ("controller", DEPTH, _PICTURES),
+    "depth info": ("controller", DEPTH_INFO, {"sensor_msgs/msg/CameraInfo": CameraInfo}),
     "odometry": ("controller", "odom", {"nav_msgs/msg/Odometry": Odometry}),
 }
 """The node that takes each input, its default topic, and its types."""

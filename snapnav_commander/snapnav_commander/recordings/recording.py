@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from snapnav_common.camera import Colour
 from snapnav_common.errors import SnapNavError
 
+LONGEST_ODOMETRY_GAP = 2.0
+"""In seconds. A longer one may hide a turn."""
+
 
 class Frames(Sequence[Colour]):
     """Frames that are made when they are asked for, so that a long recording takes no memory."""

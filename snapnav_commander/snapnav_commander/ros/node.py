@@ -31,12 +31,13 @@ from snapnav_common.ros.recorder import Recorder, RecorderSettings
 from snapnav_common.ros.spin import spin
 from snapnav_common.route import RouteError
 from snapnav_common.route_file import DEFAULT_ROUTES_DIR, load_named_route
+from snapnav_common.settings import PathText
 from snapnav_msgs import msg
 from snapnav_msgs.action import FollowGuidance
 
 
 class CommanderNodeSettings(CommanderSettings, NodeSettings, RecorderSettings):
-    routes_dir: str = DEFAULT_ROUTES_DIR
+    routes_dir: PathText = DEFAULT_ROUTES_DIR
     """The folder of the routes that a goal may name."""
 
 
@@ -84,12 +85,9 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         self._end(Cause.NOT_ACTIVE, reason)
         self._debug.rest()
 
-    def destroy_node(self) -> None:
-        if self.context.ok():
-            self.stop("the commander was shut down")
+    def close(self) -> None:
         self._goals.close()
         self._recorder.close()
-        super().destroy_node()
 
     def watch(self) -> None:
         if self._current and self._current[0].handle.is_cancel_requested:
@@ -116,7 +114,9 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
         if self._current:
             self._finish(self._current[0], self._current[1].end(Cause.PREEMPTED, "a newer goal took over"))
         self._current = goal, Mission(make_commander(self._encoder, encoded, self.settings), self.keeper.now)
-        self._chronicle = self._recorder.begin(encoded.route.name, encoded.route, encoded.resume_from or 0)
+        self._chronicle = self._recorder.begin(
+            encoded.route.name, encoded.route, snapshot=encoded.resume_from or 0, camera=self._newest
+        )
         self.get_logger().info(f"following {encoded.route.name!r}: {len(encoded.route.snapshots)} snapshots")
 
     def _end(self, cause: Cause, message: str) -> None:
@@ -148,6 +148,9 @@ class CommanderNode(ManagedNode[CommanderNodeSettings]):
             self._colour.reject(f"cannot be used: {error}")
             colour, self._undecodable = None, True
         return colour
+
+    def _newest(self) -> Colour | None:
+        return None if self._frame is None or self._colour.problem() else self._decode()
 
     def _step(self) -> None:
         if self._current is None:

@@ -13,8 +13,9 @@ from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
 from snapnav_commander.recordings import Recording, open_folder
+from snapnav_commander.recordings.recording import LONGEST_ODOMETRY_GAP
 from snapnav_commander.teaching.sheet import save_with_sheet
-from snapnav_commander.teaching.teach import FLOW_RATE, teach
+from snapnav_commander.teaching.teach import FARTHEST_CHOICE, FLOW_RATE, teach
 from snapnav_common.errors import SnapNavError
 from snapnav_common.images import ImageError, to_colour
 from snapnav_common.motion import Pose
@@ -23,7 +24,7 @@ from snapnav_common.ros.node import InputSettings, ManagedNode
 from snapnav_common.ros.spin import spin
 from snapnav_common.route import LONGEST_SIDE
 from snapnav_common.route_file import DEFAULT_ROUTES_DIR
-from snapnav_common.settings import live_text
+from snapnav_common.settings import PathText, live_text
 
 _NEW_VIEW = (0.05, 0.08)
 """With odometry, a frame is kept after this many metres or radians."""
@@ -32,7 +33,7 @@ _SHORTEST_DRIVE = 5
 
 
 class TeacherSettings(InputSettings):
-    routes_dir: str = DEFAULT_ROUTES_DIR
+    routes_dir: PathText = DEFAULT_ROUTES_DIR
     """Where routes are saved."""
 
     route_name: str = live_text("")
@@ -81,14 +82,14 @@ class TeacherNode(ManagedNode[TeacherSettings]):
         self._spool = tempfile.TemporaryDirectory(prefix="snapnav-")
         self._poses: list[Pose | None] = []
         self._marks: list[int] = []
-        self._kept_at = -math.inf
+        self._kept_at, self._odometry_at, self._odometry_failed = -math.inf, math.inf, ""
         return "recording: drive the route"
 
     def mark(self) -> str:
         if not self._spool or not self._poses or self._poses[-1] is None:
             raise SnapNavError("marking needs a drive that is being recorded, with frames and odometry")
         self._marks.append(len(self._poses) - 1)
-        return "this view will be the snapshot of the turn or stop that comes within 4 m"
+        return f"this view will be the snapshot of the turn or stop that comes within {FARTHEST_CHOICE:g} m"
 
     def save(self) -> str:
         if not self._spool:
@@ -99,14 +100,16 @@ class TeacherNode(ManagedNode[TeacherSettings]):
                 raise SnapNavError(
                     f"only {len(self._poses)} frames were kept: check that {self._camera} comes, and drive"
                 )
-            folder = self._unused_folder()
             odometry = None if None in self._poses else np.array(self._poses)
             try:
+                if self._odometry_failed:
+                    raise SnapNavError(f"{self._odometry_failed} during the drive, so a turn may be missing")
+                folder = self._unused_folder()
                 route = teach(
                     Recording(open_folder(Path(spool.name)).frames, FLOW_RATE, odometry), folder.name, self._marks
                 )
                 save_with_sheet(route, folder)
-            except SnapNavError as error:
+            except (SnapNavError, OSError) as error:
                 kept = Path(spool.name).replace(tempfile.mkdtemp(prefix="snapnav-frames-"))
                 raise SnapNavError(f"{error}. The frames are kept in {kept}, for `snapnav teach`") from None
         self.saved = folder
@@ -146,7 +149,11 @@ class TeacherNode(ManagedNode[TeacherSettings]):
     def _on_colour(self, message: Any) -> None:
         if not self._spool or self.keeper.now - self._kept_at < 0.9 / FLOW_RATE:
             return
-        pose = self.odometry.pose
+        if not (problem := self.odometry.problem()):
+            self._odometry_at = self.keeper.now
+        elif self.keeper.now > self._odometry_at + LONGEST_ODOMETRY_GAP:
+            self._odometry_failed = problem
+        pose = None if self._odometry_failed else self.odometry.pose
         if pose and self._poses and (last := self._poses[-1]) and not pose.moved_from(last, *_NEW_VIEW):
             return
         try:
@@ -154,6 +161,7 @@ class TeacherNode(ManagedNode[TeacherSettings]):
         except ImageError as error:
             self.say(f"{self._camera} cannot be used: {error}")
             return
+        self.say(self._odometry_failed)
         if pose and not any(self._poses):  # odometry came a moment after the first frames
             self._poses = [pose] * len(self._poses)
         Path(self._spool.name, f"{len(self._poses)}.jpg").write_bytes(encode_jpeg(picture))

@@ -20,6 +20,9 @@ _LONGEST_BRIDGE = 2
 
 _TURNING_SHARE = 0.3
 _HIDDEN_TURN = math.radians(50)
+_BARE_ENDING = 3.0
+"""A drive may end at a bare wall, with so many metres that cannot be followed."""
+
 _CUT = 25
 """Frames that cannot be matched, and differ by this many grey levels on average, show different places."""
 
@@ -124,9 +127,14 @@ def _bridge_gaps(
     known = np.flatnonzero(~np.isnan(turns))
     if len(known) < 0.6 * len(turns):
         raise SnapNavError(f"the frames are too far apart or too bare to follow. {ADVICE}")
-    for before, after in pairwise(known):
-        roomy = (after - before - 1) * fastest > _HIDDEN_TURN or cuts[before + 1 : after].any()
-        if roomy and max(abs(turns[before]), abs(turns[after])) < _TURNING_SHARE * fastest:
+    for before, after in pairwise((*known, len(turns))):
+        hidden = (after - before - 1) * fastest
+        if after == len(turns):
+            doubtful = hidden * MAX_SPEED / MAX_TURN_RATE > _BARE_ENDING
+        else:
+            roomy = hidden > _HIDDEN_TURN or cuts[before + 1 : after].any()
+            doubtful = roomy and max(abs(turns[before]), abs(turns[after])) < _TURNING_SHARE * fastest
+        if doubtful:
             span = f"frames {before * stride} to {(after - 1) * stride}"
             raise SnapNavError(f"{span} are too far apart or too bare to tell whether the drive turns there. {ADVICE}")
     return np.interp(np.arange(len(turns)), known, turns[known], right=0)

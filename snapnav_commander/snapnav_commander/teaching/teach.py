@@ -30,7 +30,7 @@ _STOP_EARLY, _DENSE = 0.18, 0.09
 """A place is recognised as it is passed. So an unmeasured stop is taken the first of these metres early, where frames
 are under the second apart."""
 
-_FARTHEST_CHOICE = 4.0
+FARTHEST_CHOICE = 4.0
 """A snapshot is taken up to this far back where a person marked it, or where all the nearer views are blank."""
 
 _USUAL_FOV_DEG, _DOUBTFUL_BEND = 62.0, 0.6
@@ -85,7 +85,7 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
             dense = driven[-1] < _DENSE * len(driven)
             guess = _STOP_EARLY * dense if command is Command.STOP else DEFAULT_AHEAD
             frame = choose((0.9 * guess, 1.1 * guess))
-        elif marked := [frame for frame in preferred if frame in leg and junction - driven[frame] <= _FARTHEST_CHOICE]:
+        elif marked := [frame for frame in preferred if frame in leg and junction - driven[frame] <= FARTHEST_CHOICE]:
             frame = max(marked)
         else:
             nearest, farthest = _STOP_CHOICE if command is Command.STOP else _TURN_CHOICE
@@ -94,7 +94,7 @@ def teach(recording: Recording, name: str, preferred: Collection[int] = (), trac
             nearest = min(nearest, max(farthest - 0.4, least))
             frame = choose((nearest, farthest))
             if detail(frames[frame]) < BLANK:
-                frame = choose((nearest, min(_FARTHEST_CHOICE, max(farthest, junction - driven[leg[0]] - 0.5))))
+                frame = choose((nearest, min(FARTHEST_CHOICE, max(farthest, junction - driven[leg[0]] - 0.5))))
         ahead, since = round(max(junction - float(driven[frame]), 0), 2), round(float(driven[frame]) - last_taken, 2)
         snapshots.append(
             Snapshot(encode_jpeg(frames[frame]), command, "", *((ahead, since or None, angle) if measured else ()))

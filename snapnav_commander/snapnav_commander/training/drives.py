@@ -10,6 +10,7 @@ from snapnav_commander.training.footage import ROLE, SNAPSHOT, Footage, X, draw_
 from snapnav_commander.training.look import Look
 from snapnav_commander.training.view import HEIGHT, WIDTH
 from snapnav_common.errors import SnapNavError
+from snapnav_common.files import whole
 from snapnav_sim.simulator import Simulator
 
 _FORMAT = {"snapnav": "drive 1"}
@@ -24,9 +25,8 @@ def record_drive(simulator: Simulator, seed: int, path: Path) -> None:
         places.append(chosen := walk(rng, simulator, day, end, taught, rng.uniform(-0.1, 0.1)))
         poses = chosen[:, X:ROLE] * (scenario.course.width, scenario.course.width, 1)
         pictures += [simulator.rgbd(pose, exact=True)[0][0] for pose in poses]
-    partial = path.with_suffix(".partial")
-    save_file({"pictures": np.stack(pictures), "places": np.concatenate(places)}, partial, _FORMAT)
-    partial.replace(path)
+    with whole(path) as partial:
+        save_file({"pictures": np.stack(pictures), "places": np.concatenate(places)}, partial, _FORMAT)
 
 
 class RecordedDrives:

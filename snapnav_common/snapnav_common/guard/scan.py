@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snapnav_common.camera import Camera, Depth
-from snapnav_common.guard.floor import classify
+from snapnav_common.guard.floor import Floats, classify
 from snapnav_common.guard.settings import GuardSettings
 from snapnav_common.points import Points
 
@@ -24,8 +24,6 @@ _SURFACE_STEP, _END_COLUMNS, _LONGEST_END = 0.2, 4, 0.13
 _HIDDEN_SHARE = 0.2
 _DEAD_BORDER_SHARE = 0.15
 """Depth cameras leave a band at one side empty, which is not an obstacle."""
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ _HELD_PICTURE_EVERY_S = 5.0
 
 
 class Sight(NamedTuple):
-    """What a commander made of a step. After a `near_miss`, it is the leg's best frame that fired the snapshot."""
+    """What a commander made of a step. A snapshot that is taken at a `near_miss` was fired by no frame."""
 
     next_snapshot: int = 0
     match: float = 0.0
@@ -29,7 +29,10 @@ class Sight(NamedTuple):
 
 
 class Chronicle:
-    """Gives its entries to `write`. A goal that is resumed begins at a later `snapshot`."""
+    """Gives its entries to `write`. A goal that is resumed begins at a later `snapshot`.
+
+    A commander passes frames over, so `camera` gives the newest for a hold-up or the end.
+    """
 
     def __init__(
         self,
@@ -39,7 +42,9 @@ class Chronicle:
         time: float,
         date: str = "",
         snapshot: int = 0,
+        camera: Callable[[], Colour | None] = lambda: None,
     ) -> None:
+        self._camera = camera
         self._write, self._snapshots, self._began = write, route.snapshots if route else (), time
         self._step, self._held_at, self._next = Step(time=-1e9), -math.inf, snapshot
         self._latest, self._best = Sight(), Sight()
@@ -53,11 +58,12 @@ class Chronicle:
         if sight.next_snapshot > self._next and self._snapshots:
             for passed in range(self._next, sight.next_snapshot):
                 self._show_taught(time, passed)
-            self._show(time, "fired", self._best if sight.near_miss else self._latest, sight.next_snapshot - 1)
+            role, shown = ("nearest", self._best) if sight.near_miss else ("fired", self._latest)
+            self._show(time, role, shown, sight.next_snapshot - 1)
             self._next, self._best = sight.next_snapshot, Sight()
         if status and status != last.status and time >= self._held_at + _HELD_PICTURE_EVERY_S:
             self._held_at = time
-            self._show(time, "held", self._latest)
+            self._show(time, "held", self._newest())
         interval = _STEP_EVERY_S if abs(sight.match - last.match) > _NEW_MATCH else _QUIET_STEP_EVERY_S
         if (command, status) != (last.command, last.status) or time >= last.time + interval:
             position = pose and (round(pose.x, 2), round(pose.y, 2))
@@ -69,10 +75,14 @@ class Chronicle:
         if self._next < len(self._snapshots):
             self._show_taught(time, self._next)
             self._show(time, "nearest", self._best, self._next)
-        self._show(time, "last", self._latest)
+        self._show(time, "last", self._newest())
         word = cause if isinstance(cause, str) else ARRIVED if cause is Cause.NONE else cause.name.lower()
+        message = message.removeprefix(f"{word}: ")
         self._write(Ended(time=time, cause=word.replace("_", " "), message=message, reached=self._next))
         self._snapshots, self._latest, self._best = (), Sight(), Sight()  # pictures are large
+
+    def _newest(self) -> Sight:
+        return self._latest if (colour := self._camera()) is None else Sight(colour=colour)
 
     def _show_taught(self, time: float, index: int) -> None:
         self._show(time, "taught", Sight(colour=decode_picture(self._snapshots[index].image, "", PREVIEW_SIDE)), index)

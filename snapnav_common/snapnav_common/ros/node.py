@@ -21,7 +21,7 @@ from snapnav_common.motion import Pose
 from snapnav_common.ros.bond import Bond
 from snapnav_common.ros.conversions import seconds
 from snapnav_common.ros.parameters import Parameters
-from snapnav_common.settings import Settings
+from snapnav_common.settings import PathText, Settings
 
 WATCH_PERIOD = 0.05
 NEWEST_ONLY = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -39,7 +39,7 @@ class InputSettings(Settings):
 
 
 class NodeSettings(InputSettings):
-    model: str = ""
+    model: PathText = ""
     """An ONNX file. Empty means the default."""
 
     device: Device = Device.AUTO
@@ -86,6 +86,9 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
 
     def halt(self, reason: str) -> None:
         raise NotImplementedError
+
+    def close(self) -> None:
+        """Drop what lives as long as the node."""
 
     def retune(self, settings: SettingsT) -> None:
         self.settings = settings
@@ -173,6 +176,7 @@ class ManagedNode(LifecycleNode, Generic[SettingsT]):
     def destroy_node(self) -> None:
         if self.context.ok():
             self.stop(f"the {self.get_name()} was shut down")
+        self.close()
         super().destroy_node()
 
     def _LifecycleNodeMixin__on_change_state(self, request: Any, response: Any) -> Any:  # noqa: N802

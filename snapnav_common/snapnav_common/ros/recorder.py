@@ -13,11 +13,11 @@ from snapnav_common.journal.entries import DEFAULT_RUNS_DIR, Entry
 from snapnav_common.journal.folder import RunsFolder
 from snapnav_common.ros.node import ManagedNode
 from snapnav_common.route import Route
-from snapnav_common.settings import Settings
+from snapnav_common.settings import PathText, Settings
 
 
 class RecorderSettings(Settings):
-    runs_dir: str = DEFAULT_RUNS_DIR
+    runs_dir: PathText = DEFAULT_RUNS_DIR
     """The folder of the last goals' records, for `snapnav report`."""
 
     runs_megabytes: int = Field(50, ge=0, le=10_000)
@@ -31,7 +31,8 @@ class Recorder:
         self._node, self._worker = node, ThreadPoolExecutor(1, "record")
         self._topic = node.create_publisher(String, "~/journal", 100)
 
-    def begin(self, title: str, route: Route | None = None, snapshot: int = 0) -> Chronicle:
+    def begin(self, title: str, route: Route | None = None, **options: Any) -> Chronicle:
+        """The `options` are Chronicle's."""
         settings: RecorderSettings = self._node.settings
         folder = RunsFolder(Path(settings.runs_dir).expanduser(), settings.runs_megabytes)
 
@@ -42,7 +43,7 @@ class Recorder:
                 self._worker.submit(self._keep, folder, entry)
 
         date = datetime.now().astimezone().isoformat(" ", "seconds")
-        return Chronicle(write, title, route, self._node.keeper.now, date, snapshot)
+        return Chronicle(write, title, route, self._node.keeper.now, date, **options)
 
     def close(self) -> None:
         self._worker.shutdown()

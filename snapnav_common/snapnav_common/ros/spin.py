@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 
 import rclpy
+from rclpy.exceptions import NameValidationException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -31,6 +32,8 @@ def spin(make_nodes: Callable[[], Sequence[Node]], args: Sequence[str] | None = 
             executor.add_node(node)
         while not signals:
             executor.spin_once(timeout_sec=0.05)
+    except NameValidationException as error:
+        raise SnapNavError(str(error)) from None
     finally:
         wind_down(executor)
         rclpy.shutdown()

@@ -12,6 +12,7 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
+from snapnav_common.files import whole
 from snapnav_common.model import METADATA_KEY, Contract, ContractT, Model, ModelError
 from snapnav_common.training.quantise import quantise
 
@@ -53,7 +54,6 @@ def export(
     for part in (body, *body.node, *body.input, *body.output, *body.value_info, *body.initializer):
         part.ClearField("metadata_props")
     onnx.helper.set_model_props(graph, {METADATA_KEY: contract.model_dump_json()})
-    partial = path.with_name(f".{path.name}.partial")
 
     def write(graph: onnx.ModelProto, measure: Callable[[NDArray[np.float32]], Any], tolerance: float) -> float:
         partial.write_bytes(_without(borrowed, graph).SerializeToString())
@@ -62,13 +62,10 @@ def export(
             raise ModelError(f"the exported model differs from torch by {difference:.2g}; {path} was not written")
         return difference
 
-    try:
+    with whole(path) as partial:
         difference = write(graph, measure, PARITY_TOLERANCE)
         if borrowed:
             write(quantise(graph, borrowed, examples), np.mean, _QUANTISED_TOLERANCE)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
     return difference
 
 

@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch.utils.tensorboard import SummaryWriter
 
 from snapnav_common.errors import SnapNavError
+from snapnav_common.files import whole
 from snapnav_common.model import Device
 
 _CHECKPOINT_EVERY_S = 30.0
@@ -56,9 +57,8 @@ def choose_device(device: Device, threads: int = 1) -> str:
 
 def save_whole(tensors: dict[str, torch.Tensor], path: Path) -> None:
     """Write a safetensors file that is complete or absent, whenever the process is killed."""
-    partial = path.with_suffix(".partial")
-    save_file(tensors, partial)
-    partial.replace(path)
+    with whole(path) as draft:
+        save_file(tensors, draft)
 
 
 class Run:

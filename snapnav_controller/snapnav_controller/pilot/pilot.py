@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from snapnav_common.command import TURN_WINDOW, Command
+from snapnav_common.command import SIDES, TURN_WINDOW, Command
 from snapnav_common.guard import Guard, Hold, Verdict
 from snapnav_common.motion import STILL, Pose
 from snapnav_common.points import Points
@@ -17,7 +17,6 @@ from snapnav_controller.pilot.leg import Leg
 from snapnav_controller.pilot.search import CELLS, Ground, search
 from snapnav_controller.pilot.steering import path_ahead, steer_along
 
-_SIDES = {Command.LEFT: 1, Command.RIGHT: -1}
 _TURN_FROM, _SHARP_TURN_FROM, _SHARP = 0.65, 0.15, math.radians(110)
 """Metres before a junction at which the next leg takes over. The way back leads along a sharp turn's too."""
 
@@ -89,9 +88,9 @@ class Pilot:
         if ended := observation.command is not self._turn:
             # A commander that does not say where the junction is shows it by when its command ends.
             junction = TURN_WINDOW[1] - moved / 2 if self.leg.made_good > 0 else None
-        if self._turn in _SIDES and not self._turned and junction is not None and junction < _TURN_FROM:
+        if self._turn in SIDES and not self._turned and junction is not None and junction < _TURN_FROM:
             self._turned = True
-            self._expect_leg(junction, _SIDES[self._turn], angle)
+            self._expect_leg(junction, SIDES[self._turn], angle)
         if ended:
             self._turn, self._turned = observation.command, False
         if self._next and self.leg.made_good >= self._next_at:

@@ -1,6 +1,7 @@
 """The lifecycle node that publishes estimated depth in a depth camera's place."""
 
 import math
+import time
 import zlib
 from typing import Any
 
@@ -14,13 +15,16 @@ from snapnav_common.motion import CONTROL_PERIOD
 from snapnav_common.ros.conversions import compressed_depth, from_camera, from_pixels, seconds, to_camera
 from snapnav_common.ros.node import ManagedNode, NodeSettings
 from snapnav_common.ros.spin import spin
+from snapnav_common.settings import PathText
 from snapnav_controller.estimator import Estimator, EstimatorSettings, load_model
 
 _SHORTEST_INTERVAL = 0.45 * CONTROL_PERIOD
+_SLOWEST_S = 0.25
+"""The controller would take a longer delay for a clock's offset, and put obstacles where they are not."""
 
 
 class DepthNodeSettings(EstimatorSettings, NodeSettings):
-    model: str = ""
+    model: PathText = ""
     """An ONNX file, OWNER/NAME or OWNER/NAME:FILE on the model hub, or `rendered`. There is no default."""
 
 
@@ -76,11 +80,14 @@ class DepthNode(ManagedNode[DepthNodeSettings]):
             or self.keeper.now - self._estimated_at < _SHORTEST_INTERVAL
         ):
             return
-        self._estimated_at = self.keeper.now
+        self._estimated_at, began = self.keeper.now, time.monotonic()
         try:
             depth, self._fault = self._estimator.estimate(to_colour(message)), ""
         except SnapNavError as error:
             self._fault = f"no depth can be estimated: {error}"
+            return
+        if time.monotonic() - began > _SLOWEST_S:
+            self._fault = f"an estimate takes over {_SLOWEST_S} s: lower input_height, or give it more threads or a GPU"
             return
         raw, info = self.settings.image_transport == "raw", from_camera(self._camera.resized(*depth.shape[::-1]))
         image = from_pixels(depth, "32FC1") if raw else compressed_depth(depth)

@@ -160,6 +160,8 @@ class ControllerNode(ManagedNode[ControllerNodeSettings]):
             self._motion = self._controller.step(Observation(now, command, *reading, pose, taken_at, spin, aim, way))
         except ModelError as error:
             self._supervisor.fail(Cause.MODEL, str(error))
+        if self._supervisor.alarmed(ALARMS["wheel_drop"][1]):  # what it sees while it is carried lies elsewhere
+            self._controller.guard.reset()
         if self._motion.blocked:
             why = self._motion.hold.value or "the robot makes no headway"
             self._supervisor.fail(Cause.SENSOR if self._motion.hold is Hold.BLIND else Cause.BLOCKED, f"blocked: {why}")

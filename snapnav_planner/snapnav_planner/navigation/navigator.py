@@ -54,7 +54,7 @@ class Step(NamedTuple):
 class Navigator:
     """`pose` and `goal` are on the chart. A goal's yaw may be NaN, for any.
 
-    `driven` and `driven_learned` are metres in all and under the network, and `recoveries` counts the times that a way
+    `driven` is in metres, and `recoveries` counts the times that a way
     was shunned or the chart forgotten.
     """
 
@@ -69,7 +69,7 @@ class Navigator:
         chart.cover(pose.point, goal.point)
         self.goal, self.settings = goal, settings or NavigatorSettings()
         self.wayfinder = Wayfinder(chart, goal.point, model)
-        self.driven = self.driven_learned = 0.0
+        self.driven = 0.0
         self.recoveries = 0
         self._chart, self._position = chart, pose.point
         self._way: Points = np.empty(0, np.complex128)
@@ -126,7 +126,6 @@ class Navigator:
     def _note_travel(self, position: complex) -> None:
         moved, self._position = abs(position - self._position), position
         self.driven += moved
-        self.driven_learned += moved * self.wayfinder.learned
         cell = self._chart.cell(position)
         if self.driven - self._visited.get(cell, math.inf) > _LOOP:
             self._learned_from = self.driven + _HANDED_OVER_FOR

@@ -77,13 +77,10 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
         self._paths.end_all(reason)
         self._announce(Step(message=reason, ended=Cause.NOT_ACTIVE))
 
-    def destroy_node(self) -> None:
-        if self.context.ok():
-            self.stop("the planner was shut down")
+    def close(self) -> None:
         for server in self._servers:
             server.destroy()
         self._recorder.close()
-        super().destroy_node()
 
     def watch(self) -> None:
         self._paths.work()
@@ -176,11 +173,10 @@ class PlannerNode(ManagedNode[PlannerNodeSettings]):
     def _progress(self, errand: Errand, status: str) -> Progress:
         assert self.reported is not None
         pose = PoseStamped(header=self.reported.header, pose=self.reported.pose.pose)
-        navigator, robot = errand.navigator, self.robot.settings
+        navigator, robot, seconds = errand.navigator, self.robot.settings, self.keeper.now - errand.began
         if navigator is None or robot is None:
-            return Progress(pose, self.keeper.now - errand.began, 0.0, 0.0, 0, False, status)
+            return Progress(pose, seconds, 0.0, 0.0, 0, False, status)
         left, learned = navigator.remaining, navigator.wayfinder.learned
-        seconds = self.keeper.now - errand.began
         return Progress(pose, seconds, left, left / robot.max_speed, navigator.recoveries, learned, status)
 
     def _locate(self, pose: PoseStamped | None) -> Pose:

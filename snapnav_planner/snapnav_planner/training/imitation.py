@@ -57,8 +57,8 @@ def dagger(run: Run, network: GatedVIN, sizes: Sequence[int], seed: int) -> None
 
 
 def regrets_of(task: Task) -> NDArray[np.float32]:
-    """(rows, columns, 8): how many more steps to the goal each move takes than the best. None is 0 where there is no
-    way."""
+    """(rows, columns, 8): how many more steps to the goal each move takes than the best. With no way, all are
+    _CRASH."""
     free, steps = task.free.view(np.uint8), np.zeros(task.free.shape, np.float32)
     reached = np.zeros_like(free)
     reached[task.goal] = 1

@@ -13,7 +13,7 @@ _RANGE_NOISE = 0.01
 
 
 class Flight:
-    """`pose`, `altitude` and `contact` are Gazebo's own. `ranges` are the lidar's, with noise."""
+    """`pose` and `contact` are Gazebo's own. `ranges` are the lidar's, with noise."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._process = GazeboProcess(
@@ -25,7 +25,7 @@ class Flight:
     def step(self, velocity: Velocity) -> None:
         self._process.ask(iterations=round(CONTROL_PERIOD / PHYSICS_STEP), velocity=list(velocity), altitude=ALTITUDE)
         state, (ranges,) = self._process.answer()
-        self.pose, self.altitude = Pose(*state["pose"]), state["altitude"]
+        self.pose = Pose(*state["pose"])
         self.contact |= state["touched"]
         exact = np.frombuffer(ranges, np.float64)
         self.ranges = (exact + self._rng.normal(0, _RANGE_NOISE, len(exact))).astype(np.float32)

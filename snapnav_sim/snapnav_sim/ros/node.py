@@ -23,7 +23,7 @@ from snapnav_common.motion import CONTROL_PERIOD, STILL, Pose, Velocity
 from snapnav_common.ros.conversions import from_camera, from_pixels, from_pose
 from snapnav_common.ros.parameters import Parameters
 from snapnav_common.ros.spin import spin
-from snapnav_common.settings import Settings
+from snapnav_common.settings import PathText, Settings
 from snapnav_sim.simulator import KINECT, Simulator
 from snapnav_sim.suites import Scenario, suite_named
 from snapnav_sim.textures import Textures
@@ -39,7 +39,7 @@ class SimulatorSettings(Settings):
     suite: str = "paper"
     """The kind of world."""
 
-    map: str = ""
+    map: PathText = ""
     """For the building suite: a map_server YAML file."""
 
     seed: int = Field(0, ge=0)
@@ -60,7 +60,7 @@ class SimulatorSettings(Settings):
     enable_stamped_cmd_vel: bool = False
     """Take TwistStamped in place of Twist."""
 
-    textures: str = ""
+    textures: PathText = ""
     """A folder of pictures for the surfaces. Empty means procedural ones."""
 
 

@@ -9,11 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from snapnav_common.camera import KINECT_RANGE
-
 WIDTH, HEIGHT = 160, 120
 FARTHEST = 12.0
 _CHANNELS = (24, 48, 64, 96)
+_EDGE_COLUMNS, _EDGE_STEP = 7, 0.22
 
 
 class DepthNetwork(nn.Module):
@@ -48,11 +47,22 @@ class DepthNetwork(nn.Module):
         foot = self.floor[-1] + rows_below * (self.floor[-2] - self.floor[-1])
         return odds, 0.25 * correction - foot.clamp(min=1 / FARTHEST).log(), error
 
-    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """The depth as DepthContract describes it, and the expected error as a share of it."""
+    def forward(self, pictures: Tensor) -> tuple[Tensor]:
+        """In metres. The guard remembers the nearest of all that it is shown, so errors would close every opening
+        unless each surface is put at the far end of its expected error."""
         odds, depth, error = self.logarithms(pictures)
-        depth = torch.where(odds > 0, 1 / self.floor.clamp(min=1 / FARTHEST), depth.exp())
-        return depth * (depth > KINECT_RANGE[0]), error.exp()
+        standing = _sharpened(_sharpened(torch.where(odds > 0, self._floor_depth.log(), depth) + error.exp()))
+        return (torch.where(odds > 0, self._floor_depth, standing.exp()),)
+
+    @property
+    def _floor_depth(self) -> Tensor:
+        return 1 / self.floor.clamp(min=1 / FARTHEST)
+
+
+def _sharpened(depth: Tensor) -> Tensor:
+    """A network blurs an edge into a surface that is not there. Each log depth joins the side that it is more like."""
+    far, near = (sign * functional.max_pool1d(sign * depth, _EDGE_COLUMNS, 1, _EDGE_COLUMNS // 2) for sign in (1, -1))
+    return torch.where(far - near > _EDGE_STEP, torch.where(2 * depth < near + far, near, far), depth)
 
 
 class _Residual(nn.Module):

@@ -40,20 +40,21 @@ def train_rendered(job: Job, camera: Camera, mount: Mount) -> float:
     rng = np.random.default_rng((job.seed, run.updates))
     views = RenderedViews(_BATCH[run.device.type], camera.resized(WIDTH, HEIGHT), mount, rng)
     _learn(run, network, views, recolour=True)
-    return _export(job, run, network, views(), DepthContract(fov_deg=camera.fov_deg, rendered=True))
+    contract = DepthContract(fov_deg=camera.fov_deg, aspect=camera.width / camera.height, rendered=True)
+    return _export(job, run, network, views(), contract)
 
 
 def train_recorded(job: Job, pairs: Iterable[tuple[Colour, Depth]], fov_deg: float | None) -> tuple[float, Errors]:
     """Also gives the errors on the last fifth of the frames, which is never trained on."""
     shrunk = [
-        (cv2.resize(colour, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), resized(depth, WIDTH, HEIGHT))
+        (cv2.resize(colour, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), resized(depth, WIDTH, HEIGHT), colour.shape)
         for colour, depth in pairs
     ]
     if len(shrunk) < _FEWEST_FRAMES:
         raise SnapNavError(
             f"the bag has {len(shrunk)} frames with both colour and depth; it needs {_FEWEST_FRAMES} or more"
         )
-    pictures, depths = map(np.stack, zip(*shrunk, strict=True))
+    pictures, depths, ((height, width, _), *_) = map(np.stack, zip(*shrunk, strict=True))
     seen = len(pictures) - math.ceil(_HELD_OUT_SHARE * len(pictures))
     torch.manual_seed(job.seed)
     network = DepthNetwork()
@@ -66,7 +67,7 @@ def train_recorded(job: Job, pairs: Iterable[tuple[Colour, Depth]], fov_deg: flo
         return pictures[chosen], depths[chosen]
 
     _learn(run, network, views, recolour=False)
-    parity = _export(job, run, network, views(), DepthContract(fov_deg=fov_deg))
+    parity = _export(job, run, network, views(), DepthContract(fov_deg=fov_deg, aspect=width / height))
     return parity, errors(Estimator(load_model(str(job.output))), (pictures[seen:], depths[seen:]))
 
 
@@ -104,14 +105,15 @@ def _varied(inputs: Tensor, recolour: bool) -> Tensor:
 
 
 def _export(job: Job, run: Run, network: DepthNetwork, views: Views, contract: DepthContract) -> float:
-    contract = contract.model_copy(update={"training_command": job.command, "curve": run.curve("updates", "miss")})
+    told = {"training_command": job.command, "curve": run.curve("updates", "miss"), "normalisation": "imagenet"}
+    contract = contract.model_copy(update=told)
     examples = [{"picture": picture[None]} for picture in torch.from_numpy(prepare(views[0][:4]))]
-    # A pixel at the very threshold of being floor may fall on either side of it, so the worst few do not count.
+    # A pixel at the very threshold of floor or edge may fall on either side of it, so the worst few do not count.
     measure = partial(np.quantile, q=0.999)
     return export(
         network,
         examples,
-        ("depth", "error"),
+        ("depth",),
         contract,
         job.output,
         lambda path: load_model(str(path), Device.CPU),
