@@ -1,4 +1,7 @@
-"""Send photos as a goal with plain rclpy: `python send_guidance.py door.jpg left desk.jpg stop [--ros-args ...]`."""
+"""Send photos as a goal with plain rclpy: `python send_guidance.py door.jpg left desk.jpg stop [--ros-args ...]`.
+
+Take each 1 m before its junction, and the last where the robot is to stop.
+"""
 
 import sys
 from pathlib import Path

@@ -29,28 +29,28 @@ def free_port():
 
 
 @pytest.fixture(scope="module")
-def home():
+def short():
     """A short path, as Ray's sockets need."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 
 @pytest.fixture(scope="module")
-def cluster(home):
+def cluster(short):
     """Its address. Its workers cannot import this checkout, as another machine's could not."""
     port = free_port()
     # Without this file, Ray's head asks the clouds' metadata servers where it runs.
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    (short / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     kept = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "AMENT_PREFIX_PATH")}
-    variables = {**kept, **LOOPBACK, "HOME": str(home), "PYTHONUNBUFFERED": "1"}
+    variables = {**kept, **LOOPBACK, "HOME": str(short), "PYTHONUNBUFFERED": "1"}
     options = ["--node-ip-address=127.0.0.1", f"--port={port}", "--num-cpus=2", "--include-dashboard=false"]
-    options += ["--object-store-memory=100000000", f"--temp-dir={home}"]
+    options += ["--object-store-memory=100000000", f"--temp-dir={short}"]
     command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block", *options]
-    with (home / "log").open("w") as log:
-        head = subprocess.Popen(command, env=variables, cwd=home, stdout=log, stderr=log, start_new_session=True)
+    with (short / "log").open("w") as log:
+        head = subprocess.Popen(command, env=variables, cwd=short, stdout=log, stderr=log, start_new_session=True)
     try:
-        until(lambda: head.poll() is not None or "Ray runtime started" in (home / "log").read_text(), 120)
-        assert head.poll() is None, (home / "log").read_text()
+        until(lambda: head.poll() is not None or "Ray runtime started" in (short / "log").read_text(), 120)
+        assert head.poll() is None, (short / "log").read_text()
         yield f"127.0.0.1:{port}"
     finally:
         head.terminate()

@@ -184,12 +184,14 @@ def test_a_profile_starts_its_adapter_and_speaks_its_bases_velocity(
 
 @pytest.mark.parametrize(("reach", "kept"), [("LOCALHOST", False), ("SUBNET", True)])
 def test_a_local_simulation_forgets_the_shells_peers(monkeypatch, reach, kept):
-    launch = pytest.importorskip("launch")
+    need_launch()
+    from launch import LaunchContext
+
     from snapnav_bringup.ros.discovery import limit_discovery
 
     names = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
     monkeypatch.setattr("os.environ", dict.fromkeys(names, "127.0.0.1"))
-    context = launch.LaunchContext()
+    context = LaunchContext()
     context.launch_configurations["discovery_range"] = reach
     for action in limit_discovery():
         action.visit(context)

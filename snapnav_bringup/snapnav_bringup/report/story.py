@@ -45,7 +45,9 @@ class Story:
         self.seconds = max((0.1, *(entry.time for entry in (*run.steps, *([run.ended] if run.ended else [])))))
         self._steps, self._shown = run.steps, {(one.role, one.snapshot): one for one in run.pictures}
         self.last = self._shown.get(("last", 0))
-        self.pairings = [self._pairing(index, *marks) for index, marks in enumerate(run.began.snapshots)]
+        taught = max((index + 1 for role, index in self._shown if role == "taught"), default=0)
+        marks = run.began.snapshots or [("", "")] * taught  # a bag that was started late lacks them
+        self.pairings = [self._pairing(index, *mark) for index, mark in enumerate(marks)]
         self.commands = _longest(self._stretches("command"), _MOST_COMMANDS)
 
         held, every = {one.time: one for one in run.pictures if one.role == "held"}, self._stretches("status")

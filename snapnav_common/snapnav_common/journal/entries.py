@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from snapnav_common.errors import SnapNavError
+from snapnav_common.route import MAX_SNAPSHOTS
 
 FORMAT_VERSION = 1
 DEFAULT_RUNS_DIR = "~/.snapnav/runs"
@@ -44,7 +45,7 @@ class Picture(_Entry):
     kind: Literal["picture"] = "picture"
     time: float
     role: Literal["taught", "fired", "nearest", "held", "last"]
-    snapshot: int = 0
+    snapshot: int = Field(0, ge=0, lt=MAX_SNAPSHOTS)
     match: float = 0.0
     jpeg_base64: str = Field(pattern="^[A-Za-z0-9+/=]*$")
 
