@@ -184,7 +184,6 @@ def test_a_profile_starts_its_adapter_and_speaks_its_bases_velocity(
 
 @pytest.mark.parametrize(("reach", "kept"), [("LOCALHOST", False), ("SUBNET", True)])
 def test_a_local_simulation_forgets_the_shells_peers(monkeypatch, reach, kept):
-    need_launch()
     from launch import LaunchContext
 
     from snapnav_bringup.ros.discovery import limit_discovery

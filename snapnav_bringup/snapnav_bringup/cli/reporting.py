@@ -45,7 +45,7 @@ def report(
     goals = [
         {
             "title": run.began.title,
-            "cause": run.ended and run.ended.cause,
+            "cause": run.ended.cause if run.ended else None,
             "message": run.ended.message if run.ended else "",
         }
         for run in shown

@@ -42,7 +42,7 @@ class Story:
     def __init__(self, run: Run) -> None:
         self.began, self.ended = run.began, run.ended
         self.arrived = run.ended is not None and run.ended.cause == ARRIVED
-        self.seconds = max((0.1, *(entry.time for entry in (*run.steps, *([run.ended] if run.ended else [])))))
+        self.seconds = max(0.1, run.ended.time if run.ended else 0.0, *(step.time for step in run.steps))
         self._steps, self._shown = run.steps, {(one.role, one.snapshot): one for one in run.pictures}
         self.last = self._shown.get(("last", 0))
         taught = max((index + 1 for role, index in self._shown if role == "taught"), default=0)

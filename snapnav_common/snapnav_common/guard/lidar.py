@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import minimum_filter1d
 
 from snapnav_common.camera import Depth, Lidar
+from snapnav_common.guard.floor import Floats
 from snapnav_common.guard.footprint import Footprint
-from snapnav_common.guard.scan import FREE_RANGE, Floats
+from snapnav_common.guard.scan import FREE_RANGE
 from snapnav_common.guard.settings import GuardSettings
 from snapnav_common.points import Points
 
