@@ -6,8 +6,11 @@ import signal
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
+from itertools import groupby
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from snapnav_bringup.cli import (
     gazebo,
@@ -33,7 +36,19 @@ _HOW_TO_GET = {
     **{name: f"{name}: install the `train` extra, or use ./run" for name in ("torch", "tensorboard", "onnxscript")},
 }
 
+
+class _InPanels(TyperGroup):
+    """Typer's own panels need Rich, which takes longer to load than all the rest."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for panel, commands in groupby(self.commands.values(), lambda one: getattr(one, "rich_help_panel", "")):
+            with formatter.section(panel):
+                formatter.write_dl([(one.name, one.help) for one in commands])
+
+
 app = typer.Typer(
+    cls=_InPanels,
+    rich_markup_mode=None,
     help="Drive a robot through a building it has never mapped, from a few photos marked left, right or stop.",
     no_args_is_help=True,
     add_completion=False,
@@ -53,8 +68,8 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         robot.resume,
         reporting.report,
     ),
-    "To a position": (robot.planner, robot.goto),
     "Models": (installing.fetch, training.train, reproduction.reproduce, gazebo.record),
+    "To a position": (robot.planner, robot.goto),
 }
 _NODES = (robot.up, robot.depth, robot.planner)
 for panel, commands in _PANELS.items():
