@@ -1,6 +1,6 @@
 """Depth from colour: other people's models, and the shipped one."""
 
-import huggingface_hub
+import huggingface_hub.constants
 import numpy as np
 import onnx
 import pytest
