@@ -164,7 +164,7 @@ def test_frames_too_far_apart_are_not_taken_for_a_straight_drive(data, tmp_path)
         ("report", "give either --last"),
         ("report --last", "holds no record of a goal"),
         ("report nowhere", "nowhere: No such file"),
-        ("report taken.onnx", "holds no goal"),
+        ("report taken.onnx", "A video needs --route"),
         ("report . -o taken.onnx", "must end in .html"),
         ("bench --report nowhere/a.html", "cannot write to the folder nowhere"),
         ("up fast", "unknown argument fast"),
