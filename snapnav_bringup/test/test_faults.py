@@ -178,10 +178,12 @@ def test_cancel_stops_the_robot(rig, stops):
 
 @pytest.mark.parametrize("transition", ["deactivate", "shutdown"])
 @pytest.mark.parametrize("node", ["commander", "controller"])
-def test_leaving_the_active_state_stops_the_robot_and_ends_the_goal(rig, stops, node, transition):
-    goal, since = rig.drive(), rig.robot.times
-    assert rig.change(node, transition)
-    stops(rig, since)
+def test_leaving_the_active_state_stops_the_robot_and_ends_the_goal(rig, stops, monkeypatch, node, transition):
+    goal, asked, stop = rig.drive(), [], rig.nodes[node].stop
+    # From when the request comes, as DDS may take seconds to bring a new client's first.
+    monkeypatch.setattr(rig.nodes[node], "stop", lambda reason: asked.append(rig.robot.times) or stop(reason))
+    rig.change(node, transition)
+    stops(rig, until(lambda: asked)[0])
     assert rig.ending(goal)[0] is Cause.NOT_ACTIVE
     stays_still(rig)
 

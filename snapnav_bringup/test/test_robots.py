@@ -6,6 +6,7 @@ import yaml
 from snapnav_bringup.hazards import ALARMS
 from snapnav_bringup.robots import COLOUR, COLOUR_INFO, DEPTH, DEPTH_INFO, ROBOTS
 from snapnav_commander.ros.node import CommanderNodeSettings
+from snapnav_controller.ros.depth import DepthNodeSettings
 from snapnav_controller.ros.node import ControllerNodeSettings
 from snapnav_planner.ros.node import PlannerNodeSettings
 
@@ -13,6 +14,7 @@ PACKAGE = Path(__file__).parent.parent
 SETTINGS = {
     "/**/commander": CommanderNodeSettings,
     "/**/controller": ControllerNodeSettings,
+    "/**/depth": DepthNodeSettings,
     "/**/planner": PlannerNodeSettings,
 }
 
