@@ -32,10 +32,10 @@ LONGEST = Route("long", (Snapshot(NEVER_SEEN, Command.LEFT),) * 255 + (Snapshot(
 def stops(request):
     """Assert that zero velocity comes within 0.5 s of these times, and straight from a moving one."""
 
-    def check(rig, since, clock=0):
+    def check(rig, since):
         reaction = until(lambda: (at := rig.robot.stopped_at(since)) is not None and [at - since])[0]
         print(f"\nreaction {request.node.name}: {reaction[1]:.3f} s")
-        assert reaction[clock] <= 0.5
+        assert reaction[0] <= 0.5
 
     return check
 
@@ -230,9 +230,16 @@ def test_a_nan_from_a_model_stops_the_robot_and_ends_the_goal(
 
 @pytest.mark.parametrize("jump", [-600, 600])
 def test_a_clock_jump_stops_the_robot_until_its_inputs_have_come_anew(rig, stops, jump):
-    goal, since = rig.drive(), rig.robot.times
-    rig.robot._time += jump
-    stops(rig, since, clock=1)
+    def jump_and_hold_back(message, last):
+        if not jumped:  # on the robot's own thread, which would otherwise overwrite it
+            rig.robot._time += jump
+            jumped.append(rig.robot.times)
+
+    goal, jumped = rig.drive(), []
+    rig.robot.faults[DEPTH] = jump_and_hold_back
+    stops(rig, since := until(lambda: jumped)[0])
+    assert (rig.robot.stopped_at(since) - since)[0] < 0.25  # sooner than for the silence
+    rig.robot.faults.clear()
     until(rig.robot.moving)
     assert not goal.ending.done()
 
