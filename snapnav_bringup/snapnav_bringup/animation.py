@@ -71,7 +71,7 @@ class _Plan:
             complex(*(low + high) / 2),
         )
         self._picture = display.blank()
-        self._last = self._pixel(complex(scenario.start.x, scenario.start.y))
+        self._last = self._pixel(scenario.start.point)
         for box in sorted(scenario.world.boxes, key=lambda box: box.top):
             if box.bottom < HEIGHT:
                 outline = np.array([self._pixel(corner) for corner in box.corners.tolist()])
@@ -84,7 +84,7 @@ class _Plan:
         cv2.circle(self._picture, goal, round(GOAL_RADIUS * self._scale), display.COLOURS[Command.STOP], 1, cv2.LINE_AA)
 
     def trace(self, moment: Moment) -> None:
-        here = self._pixel(complex(moment.pose.x, moment.pose.y))
+        here = self._pixel(moment.pose.point)
         cv2.line(self._picture, self._last, here, display.COLOURS[moment.decision.command], 2, cv2.LINE_AA)
         self._last = here
 

@@ -54,7 +54,8 @@ def train_recorded(job: Job, pairs: Iterable[tuple[Colour, Depth]], fov_deg: flo
         raise SnapNavError(
             f"the bag has {len(shrunk)} frames with both colour and depth; it needs {_FEWEST_FRAMES} or more"
         )
-    pictures, depths, ((height, width, _), *_) = map(np.stack, zip(*shrunk, strict=True))
+    pictures, depths, shapes = map(np.stack, zip(*shrunk, strict=True))
+    height, width, _ = shapes[0]
     seen = len(pictures) - math.ceil(_HELD_OUT_SHARE * len(pictures))
     torch.manual_seed(job.seed)
     network = DepthNetwork()
