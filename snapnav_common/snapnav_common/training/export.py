@@ -84,11 +84,15 @@ def largest_difference(
     outputs: tuple[str, ...],
     measure: Callable[[NDArray[np.float32]], Any] = np.max,
 ) -> float:
-    """Of the worst output. `measure` sums up its differences over all the examples."""
+    """Of the worst output. `measure` sums up its differences over all the examples.
+
+    Rounding grows with a value, so a difference counts as a share of any value that is over 1.
+    """
     results = [model.run(outputs, **{name: tensor.numpy() for name, tensor in one.items()}) for one in examples]
     expected = [network(*example.values()) for example in examples]
     pairs = zip(zip(*results, strict=True), zip(*expected, strict=True), strict=True)
-    return float(np.max([measure(np.abs(np.stack(ours) - torch.stack(theirs).numpy())) for ours, theirs in pairs]))
+    stacked = ((np.stack(ours), torch.stack(theirs).numpy()) for ours, theirs in pairs)
+    return float(np.max([measure(np.abs(ours - theirs) / np.abs(theirs).clip(min=1)) for ours, theirs in stacked]))
 
 
 def _without(borrowed: Collection[str], graph: onnx.ModelProto) -> onnx.ModelProto:

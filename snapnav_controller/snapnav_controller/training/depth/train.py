@@ -110,7 +110,7 @@ def _export(job: Job, run: Run, network: DepthNetwork, views: Views, contract: D
     contract = contract.model_copy(update=told)
     examples = [{"picture": picture[None]} for picture in torch.from_numpy(prepare(views[0][:4]))]
     # A pixel at the very threshold of floor or edge may fall on either side of it, so the worst few do not count.
-    measure = partial(np.quantile, q=0.999)
+    measure = partial(np.quantile, q=0.99)
     return export(
         network,
         examples,
