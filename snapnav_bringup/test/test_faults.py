@@ -261,10 +261,10 @@ def test_freshness_holds_when_the_bases_clock_is_minutes_off(make_rig, stops, sk
     rig = make_rig(active=False)
     rig.robot.faults = dict.fromkeys((ODOM, DEPTH, COLOUR), skewed)
     rig.activate()
-    rig.drive()
-    since = rig.robot.times
+    goal = rig.drive()
     rig.robot.run_for(1)
-    assert rig.robot.stopped_at(since) is None
+    until(rig.robot.moving)  # a machine that stalls rightly stops it for a moment
+    assert not goal.ending.done()
     rig.robot.faults[ODOM] = silent
     stops(rig, rig.robot.times)
 

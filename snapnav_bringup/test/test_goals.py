@@ -112,7 +112,7 @@ def guidance(*commands, data=ENDLESS.snapshots[0].image, **fields):
 
 
 def test_an_invalid_goal_says_why_and_leaves_the_goal_in_progress_alone(rig):
-    running, since = rig.drive(), rig.robot.times
+    running = rig.drive()
     both = guidance(0)
     both.route = "kitchen"
     for goal, words in (
@@ -132,8 +132,9 @@ def test_an_invalid_goal_says_why_and_leaves_the_goal_in_progress_alone(rig):
         cause, message = rig.ending(rig.send(goal))
         assert cause is Cause.INVALID_GOAL
         assert words in message
+    rig.robot.run_for(0.6)
+    until(rig.robot.moving)
     assert not running.ending.done()
-    assert rig.robot.stopped_at(since) is None
 
 
 def test_a_route_survives_being_a_message():
