@@ -22,6 +22,6 @@ def whole(path: Path) -> Iterator[Path]:
 def check_output(path: Path, what: str, *suffixes: str) -> None:
     """Before the work, which may be long."""
     if path.suffix.lower() not in suffixes:
-        raise SnapNavError(f"{what}, so {path} must end in {suffixes[0]}")
+        raise SnapNavError(f"{what}, so {path} must end in {' or '.join(suffixes)}")
     if not os.access(path.parent, os.W_OK):
         raise SnapNavError(f"cannot write to the folder {path.parent}; name another place")

@@ -18,6 +18,7 @@ from snapnav_bringup.cli.simulation import (
     processes,
 )
 from snapnav_common.errors import SnapNavError
+from snapnav_common.files import check_output
 
 if TYPE_CHECKING:
     from snapnav_bringup.benchmark.goals import GoalSetup
@@ -66,8 +67,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Draw planners' paths side by side, each network's values step by step, and its training curve."""
-    if output.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise SnapNavError(f"{output} must end in .png, .svg or .pdf")
+    check_output(output, "the figure is a picture", ".png", ".svg", ".pdf")
     from snapnav_planner.grids.figure import draw
 
     (task,) = _tasks(size, maps, seed, 1)
