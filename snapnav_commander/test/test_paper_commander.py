@@ -14,6 +14,7 @@ from snapnav_commander.teaching.labelling import Segment
 from snapnav_commander.training.paper.losses import command_loss, metric_loss, reinforce_loss
 from snapnav_commander.training.paper.network import FEATURES, Attending, GuidanceReader, attention
 from snapnav_commander.training.paper.train import _labels, _triplets
+from snapnav_commander.training.paper.videos import thinned
 from snapnav_common.command import Cause, Command
 from snapnav_common.motion import Pose
 from snapnav_common.route import Route, Snapshot
@@ -74,6 +75,15 @@ def test_twenty_frames_bear_a_command_and_negatives_come_from_other_segments():
     for segment, positives, negatives in zip(cut, near.tolist(), far.tolist(), strict=True):
         assert set(positives) <= set(segment.labelled)
         assert set(negatives).isdisjoint(range(segment.begin, segment.end))
+
+
+@pytest.mark.parametrize("count", [1, 4, 40, 72, 333])
+def test_each_frame_is_stood_for_by_one_at_most_two_away(count):
+    draws = [thinned(count, np.random.default_rng(seed)) for seed in range(30)]
+    for shown, runs in draws:
+        assert np.abs(shown[runs] - np.arange(count)).max() <= 2
+        assert len(shown) == len(draws[0][0]) <= count / 5 + 2  # so that lessons can be stacked
+    assert set(np.concatenate([shown for shown, _ in draws])) == set(range(count))
 
 
 def commands_along(said, **settings):

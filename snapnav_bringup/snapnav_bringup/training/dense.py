@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from snapnav_bringup.benchmark.one_policy import DENSE_OUTPUTS, DenseContract, motions
 from snapnav_commander.training.paper.network import FEATURES, HEIGHT, STATE, WIDTH, PictureEncoder
-from snapnav_commander.training.paper.videos import Video, disguised, film
+from snapnav_commander.training.paper.videos import Video, disguised, film, thinned
 from snapnav_common.model import Device, Model
 from snapnav_common.training.export import export
 from snapnav_common.training.precision import mixed_precision
@@ -72,26 +72,28 @@ def train(job: Job) -> float:
     )
 
 
-def _lesson(taught: Video, repeat: Video, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The pictures of the demonstration and then of the repeat; the former's motions; and for each step of the latter,
-    and one more, the right bearing and pointer."""
+def _lesson(taught: Video, repeat: Video, rng: np.random.Generator) -> tuple[Tensor, ...]:
+    """Some pictures; which of them stands for each frame of the demonstration and then of the repeat; the former's
+    motions; and for each step of the latter, and one more, the right bearing and pointer."""
     first, mirrored = int(rng.integers(len(repeat.pictures) - _STEPS)), rng.random() < 0.5
     steps = slice(first, first + _STEPS + 1)
     pointers = np.searchsorted(taught.drive.along, repeat.drive.along[steps])
     shown = (pointers[0] - _BEHIND + np.arange(_REMEMBERED)).clip(0, len(taught.pictures) - 1)
-    pictures = disguised(torch.cat((taught.pictures[shown], repeat.pictures[steps][:-1])), mirrored, rng)
+    (of_taught, taught_runs), (of_repeat, repeat_runs) = thinned(_REMEMBERED, rng), thinned(_STEPS, rng)
+    pictures = torch.cat((taught.pictures[shown[of_taught]], repeat.pictures[first + of_repeat]))
+    runs = torch.from_numpy(np.concatenate((taught_runs, len(of_taught) + repeat_runs)))
     side = -1 if mirrored else 1
     bearings = side * bearings_along(repeat.scenario.course, repeat.drive.poses[steps], repeat.drive.along[steps])
     parts = (motions(taught.drive.odometry)[shown] * (1, side), bearings, pointers - pointers[0] + _BEHIND)
-    moved, right_bearings, right_pointers = (torch.from_numpy(part).float() for part in parts)
-    return pictures, moved, right_bearings, right_pointers
+    return disguised(pictures, mirrored, rng), runs, *(torch.from_numpy(part).float() for part in parts)
 
 
 def _losses(
-    network: DenseNetwork, pictures: Tensor, moved: Tensor, bearings: Tensor, pointers: Tensor
+    network: DenseNetwork, pictures: Tensor, runs: Tensor, moved: Tensor, bearings: Tensor, pointers: Tensor
 ) -> dict[str, Tensor]:
     with mixed_precision(pictures.device):
         features = network.encoder(pictures.flatten(0, 1)).unflatten(0, pictures.shape[:2])
+    features = features.take_along_dim(runs[..., None], dim=1)
     taught = torch.cat((features[:, :_REMEMBERED], moved), dim=2)
     pointer, state, steps = (
         pointers[:, 0] + 3 * torch.randn_like(pointers[:, 0]),

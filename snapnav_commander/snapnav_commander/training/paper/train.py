@@ -12,7 +12,7 @@ from snapnav_commander.attention import OUTPUTS, AttentionContract, load_attenti
 from snapnav_commander.teaching.labelling import NEAREST, Segment, label
 from snapnav_commander.training.paper.losses import command_loss, metric_loss, reinforce_loss
 from snapnav_commander.training.paper.network import FEATURES, HEIGHT, STATE, WIDTH, Attending, PaperCommander
-from snapnav_commander.training.paper.videos import Video, disguised, film, jostled
+from snapnav_commander.training.paper.videos import Video, disguised, film, jostled, thinned
 from snapnav_common.command import Command
 from snapnav_common.model import Device
 from snapnav_common.route import MAX_SNAPSHOTS
@@ -91,13 +91,15 @@ def _encode(
     network: PaperCommander, videos: list[Video], cuts: list[list[Segment]], rng: np.random.Generator
 ) -> tuple[list[Tensor], list[Tensor]]:
     """The features of each video's snapshots, and of its frames."""
-    pictures = []
+    pictures, runs = [], []
     for video, cut in zip(videos, cuts, strict=True):
-        frames = disguised(video.pictures, rng.random() < 0.5, rng)
-        pictures += [jostled(frames[[segment.snapshot for segment in cut]]), frames]
+        shown, run = thinned(len(video.pictures), rng)
+        frames = disguised(video.pictures[[*(segment.snapshot for segment in cut), *shown]], rng.random() < 0.5, rng)
+        pictures += [jostled(frames[: len(cut)]), frames[len(cut) :]]
+        runs.append(run)
     with mixed_precision(pictures[0].device):
         features = network.encoder(torch.cat(pictures)).split([len(part) for part in pictures])
-    return list(features[::2]), list(features[1::2])
+    return list(features[::2]), [part[run] for part, run in zip(features[1::2], runs, strict=True)]
 
 
 def _labels(cut: list[Segment], frames: int) -> Tensor:

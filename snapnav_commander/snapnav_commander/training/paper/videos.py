@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor
@@ -23,6 +24,8 @@ from snapnav_sim.world import Split
 FRAMES = 100_000
 _FRAMES_PER_MINUTE = 25_000
 """A trial run does not wait for them all."""
+
+_RUN = 5
 
 
 class Video(NamedTuple):
@@ -58,6 +61,16 @@ def _worlds(simulator: Simulator, job: Job, wanders: tuple[tuple[float, float], 
             videos.append(Video(torch.from_numpy(pictures).to(job.device), drive, scenario))
         else:
             yield tuple(videos)
+
+
+def thinned(count: int, rng: np.random.Generator) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Encoding is most of an update's cost, and neighbouring frames hardly differ, so one stands for each run of them.
+
+    Of `count` frames, gives those that do, and for every frame which of those is its own.
+    """
+    lag = int(rng.integers(_RUN))
+    middles = np.arange(_RUN // 2, count + _RUN + _RUN // 2, _RUN) - lag
+    return middles.clip(0, count - 1), (np.arange(count) + lag) // _RUN
 
 
 def disguised(pictures: Tensor, mirrored: bool, rng: np.random.Generator) -> Tensor:
