@@ -33,6 +33,10 @@ class DenseNetwork(nn.Module):
         self.recalled = nn.Sequential(nn.Linear(FEATURES + 2, FEATURES), nn.ReLU())
         self.memory, self.head = nn.GRUCell(2 * FEATURES + 2, STATE), nn.Linear(STATE, 2)
 
+    def encode(self, pictures: Tensor) -> Tensor:
+        features: Tensor = self.encoder(pictures)
+        return 0.2 * features  # or they soon grow until they saturate the GRU
+
     def step(self, frame: Tensor, taught: Tensor, pointer: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For a batch: the bearing to steer by, the next pointer and the next state."""
         weights = (-(pointer[:, None] - torch.arange(taught.shape[1], device=taught.device)).abs()).softmax(dim=1)
@@ -44,7 +48,7 @@ class DenseNetwork(nn.Module):
 
     def forward(self, image: Tensor, taught: Tensor, pointer: Tensor, state: Tensor) -> tuple[Tensor, ...]:
         """One step, as DenseContract describes it."""
-        features = self.encoder(image[None])
+        features = self.encode(image[None])
         bearing, pointer, state = self.step(features, taught[None], pointer, state[None])
         return features[0], bearing, pointer, state[0]
 
@@ -92,7 +96,7 @@ def _losses(
     network: DenseNetwork, pictures: Tensor, runs: Tensor, moved: Tensor, bearings: Tensor, pointers: Tensor
 ) -> dict[str, Tensor]:
     with mixed_precision(pictures.device):
-        features = network.encoder(pictures.flatten(0, 1)).unflatten(0, pictures.shape[:2])
+        features = network.encode(pictures.flatten(0, 1)).unflatten(0, pictures.shape[:2])
     features = features.take_along_dim(runs[..., None], dim=1)
     taught = torch.cat((features[:, :_REMEMBERED], moved), dim=2)
     pointer, state, steps = (
