@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from snapnav_commander.attention import AttentionCommander
+from snapnav_commander.attention import Attention, AttentionCommander
 from snapnav_commander.commander import CommanderSettings, Observation
 from snapnav_commander.encoded_route import EncodedRoute
 from snapnav_commander.teaching.labelling import Segment
@@ -17,7 +17,7 @@ from snapnav_commander.training.paper.train import _labels, _triplets
 from snapnav_commander.training.paper.videos import thinned
 from snapnav_common.command import Cause, Command
 from snapnav_common.motion import Pose
-from snapnav_common.route import Route, Snapshot
+from snapnav_common.route import Route, RouteError, Snapshot
 
 STOP, FORWARD, LEFT, RIGHT = Command
 
@@ -111,3 +111,12 @@ def test_stray_words_and_commands_that_the_route_lacks_are_ignored_until_it_is_l
     decisions = commands_along(dict.fromkeys(range(0, 200, 8), STOP) | dict.fromkeys(range(33, 55), RIGHT), max_leg=9)
     assert {decision.command for decision in decisions[:180]} == {FORWARD}
     assert decisions[-1].ended is Cause.LOST
+
+
+def test_a_route_with_more_snapshots_than_a_model_has_slots_is_refused():
+    shapes = {"image": (6, 8, 3), "snapshots": (2, 1), "state": (1,)}
+    network = Attention(SimpleNamespace(shape=shapes.get, run=lambda *_, **__: [np.zeros(1)]))
+    snapshots = (Snapshot(b"", LEFT), Snapshot(b"", LEFT), Snapshot(b"", STOP))
+    network.check(Route("fits", snapshots[1:]))
+    with pytest.raises(RouteError, match="has 3 snapshots, and this model takes 2"):
+        network.check(Route("long", snapshots))
