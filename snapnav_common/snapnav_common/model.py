@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -42,11 +42,10 @@ class ModelError(SnapNavError):
     """A model cannot be loaded, or gave something that cannot be driven on."""
 
 
-ContractT = TypeVar("ContractT", bound=Contract)
 Tensors = Mapping[str, NDArray[Any]]
 
 
-class Model(Generic[ContractT]):
+class Model[ContractT: Contract]:
     """A loaded model. `run` may be called from several threads.
 
     `borrowed` supplies the tensors that the file names but leaves out, such as a third party's backbone. A file
@@ -142,7 +141,9 @@ def _metadata(graph: onnx.ModelProto) -> str | None:
     return {entry.key: entry.value for entry in graph.metadata_props}.get(METADATA_KEY)
 
 
-def _read_contract(path: Path, graph: onnx.ModelProto, contract_type: type[ContractT]) -> ContractT:
+def _read_contract[ContractT: Contract](
+    path: Path, graph: onnx.ModelProto, contract_type: type[ContractT]
+) -> ContractT:
     if (text := _metadata(graph)) is None:
         raise ModelError(f"{path} is not a SnapNav model: its metadata has no {METADATA_KEY!r} entry")
     kind = contract_type.model_fields["kind"].default

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 CONTROL_PERIOD = 0.2
 INPUT_TIMEOUT = 0.38
@@ -15,10 +15,6 @@ MAX_SPEED = 0.3
 MAX_TURN_RATE = math.pi / 6
 MAX_ACCELERATION = 1.0
 MAX_TURN_ACCELERATION = 2.0
-
-
-_Points = TypeVar("_Points")
-"""x + iy, alone or in an array."""
 
 
 class Pose(NamedTuple):
@@ -44,11 +40,11 @@ class Pose(NamedTuple):
     def point(self) -> complex:
         return complex(self.x, self.y)
 
-    def place(self, points: _Points) -> _Points:
-        """Points that are given in this pose's frame, in the frame that the pose is in."""
+    def place[T](self, points: T) -> T:
+        """Points x + iy, alone or in an array, from this pose's frame to the frame that the pose is in."""
         return self.point + points * cmath.rect(1, self.yaw)  # type: ignore[operator, return-value]
 
-    def local(self, points: _Points) -> _Points:
+    def local[T](self, points: T) -> T:
         """The inverse of `place`."""
         return (points - self.point) * cmath.rect(1, -self.yaw)  # type: ignore[operator, return-value]
 

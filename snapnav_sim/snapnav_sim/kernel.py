@@ -1,7 +1,7 @@
 """How the simulator's inner loops are compiled, and the form in which they read boxes."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from snapnav_sim.world import Box
 
 Floats = NDArray[np.float64]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 BOX_COLUMNS = 9
 X, Y, COS, SIN, HALF_LENGTH, HALF_WIDTH, BOTTOM, TOP, TEXTURE = range(BOX_COLUMNS)
 
 
-def kernel(function: _Function) -> _Function:
-    return cast("_Function", numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function))
+def kernel[F: Callable[..., Any]](function: F) -> F:
+    return cast("F", numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function))
 
 
 def pack_boxes(boxes: Sequence[Box]) -> Floats:

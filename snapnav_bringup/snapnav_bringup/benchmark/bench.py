@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 
@@ -19,7 +19,6 @@ from snapnav_bringup.benchmark.outcome import Moment, Outcome, Result
 from snapnav_bringup.benchmark.setup import Setup
 
 _EPISODES_WORTH_A_PROCESS = 4
-_Result = TypeVar("_Result")
 
 
 def run_episodes(
@@ -44,7 +43,7 @@ def run_episodes(
             _arena.cache_clear()
 
 
-def spread(run: Callable[[int], _Result], seeds: range, jobs: int) -> Iterator[_Result]:
+def spread[T](run: Callable[[int], T], seeds: range, jobs: int) -> Iterator[T]:
     """Each seed's result, in order, from up to `jobs` processes."""
     jobs = min(jobs, len(seeds) // _EPISODES_WORTH_A_PROCESS)
     if jobs <= 1:

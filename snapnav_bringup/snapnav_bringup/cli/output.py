@@ -3,12 +3,11 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, NoReturn, TypeVar
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-_Item = TypeVar("_Item")
 
 
 def report(as_json: bool, fields: Mapping[str, Any], text: str) -> None:
@@ -26,7 +25,7 @@ def fail(message: str, as_json: bool) -> NoReturn:
     sys.exit(1)
 
 
-def tracked(items: Iterable[_Item], description: str, total: int) -> Iterable[_Item]:
+def tracked[T](items: Iterable[T], description: str, total: int) -> Iterable[T]:
     from rich.console import Console
     from rich.progress import track
 

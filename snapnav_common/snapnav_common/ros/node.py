@@ -3,7 +3,7 @@
 import time
 import traceback
 from collections.abc import Callable
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import cv2
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -46,10 +46,7 @@ class NodeSettings(InputSettings):
     """auto, cpu or cuda. auto takes CUDA where onnxruntime-gpu finds it."""
 
 
-SettingsT = TypeVar("SettingsT", bound=InputSettings)
-
-
-class ManagedNode(LifecycleNode, Generic[SettingsT]):
+class ManagedNode[SettingsT: InputSettings](LifecycleNode):
     """A subclass loads in `configure`, is called at 20 Hz of real time in `watch` while active, and makes the robot
     safe in `halt`. Subscriptions made with `listen` last until cleanup. Spin it on a single-threaded executor."""
 

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -13,10 +13,8 @@ from rclpy.parameter import Parameter
 from snapnav_common.errors import SnapNavError
 from snapnav_common.settings import Settings, explain
 
-SettingsT = TypeVar("SettingsT", bound=Settings)
 
-
-class Parameters(Generic[SettingsT]):
+class Parameters[SettingsT: Settings]:
     """While `on_change` is set, the settings are in use: only live ones may change, and it is told when they do."""
 
     def __init__(self, node: Node, settings_type: type[SettingsT]) -> None:

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from snapnav_common.files import whole
-from snapnav_common.model import METADATA_KEY, Contract, ContractT, Model, ModelError
+from snapnav_common.model import METADATA_KEY, Contract, Model, ModelError
 from snapnav_common.training.quantise import quantise
 
 PARITY_TOLERANCE = 1e-3
@@ -26,7 +26,7 @@ def export(
     outputs: tuple[str, ...],
     contract: Contract,
     path: Path,
-    load: Callable[[Path], Model[ContractT]],
+    load: Callable[[Path], Model[Any]],
     borrowed: Collection[str] = (),
     any_size: bool = False,
     measure: Callable[[NDArray[np.float32]], Any] = np.max,
@@ -79,7 +79,7 @@ def weights_of(path: Path) -> dict[str, torch.Tensor]:
 @torch.no_grad()
 def largest_difference(
     network: torch.nn.Module,
-    model: Model[ContractT],
+    model: Model[Any],
     examples: Sequence[Mapping[str, torch.Tensor]],
     outputs: tuple[str, ...],
     measure: Callable[[NDArray[np.float32]], Any] = np.max,
