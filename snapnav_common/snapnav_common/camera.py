@@ -89,14 +89,16 @@ def resample_depth(depth: Depth, source: Camera, view: Camera) -> Depth:
     The nearest pixel is taken, because a mean across an edge is a surface that does not exist.
     """
     indices, covered = _nearest_pixels(source.resized(depth.shape[1], depth.shape[0]), view)
-    sampled = depth[indices]
+    sampled = depth.take(indices)
     return np.where(covered & np.isfinite(sampled) & (sampled > 0), sampled, np.float32(0))
 
 
 @lru_cache(maxsize=8)
-def _nearest_pixels(source: Camera, view: Camera) -> tuple[tuple[NDArray[np.intp], ...], NDArray[np.bool_]]:
+def _nearest_pixels(source: Camera, view: Camera) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     right, down = view.slopes()
     columns = np.rint(right * source.fx + source.cx).astype(np.intp)
     rows = np.rint(down * source.fy + source.cy).astype(np.intp)
     inside_columns, inside_rows = columns.clip(0, source.width - 1), rows.clip(0, source.height - 1)
-    return np.ix_(inside_rows, inside_columns), np.outer(rows == inside_rows, columns == inside_columns)
+    return inside_rows[:, None] * source.width + inside_columns, np.outer(
+        rows == inside_rows, columns == inside_columns
+    )

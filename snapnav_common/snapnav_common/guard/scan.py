@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -93,9 +94,9 @@ class Scanner:
 
     def scan(self, depth: Depth) -> Scan:
         settings, every = self._settings, np.arange(len(self._rays))
-        ahead = depth.take(self._pixels) * self._ahead_per_depth
+        raw = depth.take(self._pixels) * self._ahead_per_depth
+        raw[~((raw > 0) & (raw < 50))] = 0
         # The median drops the lone wrong pixels that every depth camera gives, and fills lone holes.
-        raw = np.where((ahead > 0) & (ahead < 50), ahead, np.float32(0))
         ahead = np.asarray(cv2.medianBlur(raw, 3), np.float32)
         missing, height = ahead == 0, settings.camera_height - ahead * self._slopes
         # Beside a hole or an edge that median is the next row's range, which would lift the floor. The pixel's own must
@@ -106,7 +107,8 @@ class Scanner:
         above, below = classify(ahead, self._rays.imag.astype(np.float32), height, self._floor_in_range)
         solid = above & (height < settings.top + 0.02)
         # A ray that ends under the floor went over an edge, at about the place where it should have met the floor.
-        blocked_at = np.where(solid, ahead, np.where(below, self._floor_at, np.float32(np.inf)))
+        blocked_at = np.where(solid, ahead, np.float32(np.inf))
+        np.copyto(blocked_at, self._floor_at, where=below & ~solid)
         nearest = blocked_at.min(axis=0)
         # Of the nearest surface, remember the point that stays in view longest, so as to notice if it goes.
         surface = blocked_at <= nearest + 0.05
@@ -125,12 +127,14 @@ class Scanner:
         free = np.minimum(np.minimum(nearest, FREE_RANGE), np.where(has_gap, below_gap, np.inf))
         # A surface at the camera's limit, beside a gap, may well come nearer still.
         free[has_gap & (free < settings.min_depth + 0.05)] = 0
-        hidden = _runs(((free == 0) & (gaps.mean(axis=0) > _HIDDEN_SHARE))[None], (1, 5))[0]
-        band = int(_DEAD_BORDER_SHARE * len(hidden))
-        for side in (hidden, hidden[::-1]):
-            side[:band] &= side[band]
+        hidden = free == 0
+        if hidden.any():
+            hidden = _runs((hidden & (gaps.mean(axis=0) > _HIDDEN_SHARE))[None], (1, 5))[0]
+            band = int(_DEAD_BORDER_SHARE * len(hidden))
+            for side in (hidden, hidden[::-1]):
+                side[:band] &= side[band]
 
-        blind = bool(missing[: self._floor_rows].mean() > 0.5 or missing.mean() > 0.8)
+        blind = _share(missing[: self._floor_rows]) > 0.5 or _share(missing) > 0.8
         # The least depth round each pixel, so that an error in odometry does not look past an obstacle's edge.
         least = _least(ahead, (5, 7))
         obstacles, sources = _with_ends(self._rays[found] * nearest[found], every[found])
@@ -153,16 +157,22 @@ def _with_ends(points: Points, columns: NDArray[np.intp]) -> tuple[Points, NDArr
 
     Up to three columns are lost at an edge, which on a surface seen at a glancing angle is a hand's breadth.
     """
-    breaks = np.flatnonzero((np.diff(columns) > 1) | (np.abs(np.diff(points)) > _SURFACE_STEP))
-    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(points) - 1)
-    wide = lasts - firsts > _END_COLUMNS
-    inward = np.repeat((1, -1), wide.sum())
-    ends = np.append(firsts[wide], lasts[wide]) + inward  # the outermost column only echoes its neighbour's range
-    onward = points[ends] - points[ends + _END_COLUMNS * inward]
-    receding = onward.real > 0.8 * np.abs(onward)
-    ends, onward = ends[receding], onward[receding]
-    onward *= np.minimum(1, _LONGEST_END / np.abs(onward))
-    return np.append(points, points[ends] + onward), np.append(np.arange(len(points)), ends)
+    breaks = (columns[1:] - columns[:-1] > 1) | (np.abs(points[1:] - points[:-1]) > _SURFACE_STEP)
+    bounds = (0, *(breaks.nonzero()[0] + 1).tolist(), len(points))
+    wide = [(first, after - 1) for first, after in pairwise(bounds) if after - 1 - first > _END_COLUMNS]
+    beyond, sources = [], []
+    for side, inward in enumerate((1, -1)):
+        for surface in wide:
+            end = surface[side] + inward  # the outermost column only echoes its neighbour's range
+            onward = points.item(end) - points.item(end + _END_COLUMNS * inward)
+            if onward.real > 0.8 * abs(onward):
+                beyond.append(points.item(end) + onward * min(1, _LONGEST_END / abs(onward)))
+                sources.append(end)
+    return np.concatenate((points, beyond)), np.concatenate((np.arange(len(points)), np.array(sources, np.intp)))
+
+
+def _share(mask: NDArray[np.bool_]) -> float:
+    return int(np.count_nonzero(mask)) / mask.size
 
 
 def _least(values: Floats, shape: tuple[int, int]) -> Floats:

@@ -88,9 +88,9 @@ class Surroundings:
         heights: ArrayLike,
         tall: ArrayLike,
         time: float,
-        kept: NDArray[np.bool_] | slice = slice(None),
+        kept: NDArray[np.bool_] | None = None,
     ) -> None:
-        """Add obstacles to those that are `kept`."""
+        """Add obstacles to those that are `kept`, or to all."""
         new = np.empty(len(points), _OBSTACLE)
         new["at"], new["height"], new["tall"] = self._positions + self._facings * points[:, None], heights, tall
         new["last"] = time
@@ -101,8 +101,9 @@ class Surroundings:
             first, which[len(new) :], self._known["first"] + (time - self._known["last"] - CONTROL_PERIOD).clip(0)
         )
         new["first"] = first[which[: len(new)]]
-        known = np.concatenate((new, self._known[kept]))
-        self._known = known[one_per_square(known["at"][:, 0] - self._middle, _MERGED_WITHIN)]
+        # Indexing would copy field by field.
+        known = np.concatenate((new, self._known if kept is None else self._known.compress(kept)), dtype=_OBSTACLE)
+        self._known = known.take(one_per_square(known["at"][:, 0] - self._middle, _MERGED_WITHIN))
 
     def stand_on(self, outline: Points, time: float) -> None:
         self._paint(outline, time)
