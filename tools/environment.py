@@ -151,10 +151,9 @@ class Environment:
             pip = (self.path / "bin/python", "-m", "pip", "--disable-pip-version-check")
             if any(self.site_packages.glob(f"{unwanted.replace('-', '_')}-*.dist-info")):
                 self.call(*pip, "uninstall", "--yes", unwanted)
-            # Most modules are never imported, so compiling on first use is quicker, where Python may cache the result.
-            compiling = "--compile" if os.environ.get("PYTHONDONTWRITEBYTECODE") else "--no-compile"
             wanted = [requirement for name in stamps for requirement in sets[name]]
-            self.call(*pip, "install", "--quiet", compiling, "--constraint", self.lock, *wanted)
+            # Most modules are never imported, so compiling on first use is quicker.
+            self.call(*pip, "install", "--quiet", "--no-compile", "--constraint", self.lock, *wanted)
             if self.wheels:
                 self.repair_cmake_exports()
 
@@ -216,6 +215,8 @@ class Environment:
     def variables(self, *, overlay: bool) -> dict[str, str]:
         """Give what sourcing the ROS prefix, and with `overlay` the workspace, would set, without a shell's delay."""
         variables = dict(os.environ)
+        if variables.pop("PYTHONDONTWRITEBYTECODE", ""):  # the source stays clean, and no start compiles torch again
+            variables["PYTHONPYCACHEPREFIX"] = str(self.path / "bytecode")
         names = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH")
         paths: dict[str, list[Path]] = {name: [] for name in names}
         paths["PATH"].append(self.path / "bin")
