@@ -44,5 +44,6 @@ def label(poses: NDArray[np.float64], rng: np.random.Generator, spread: int = _F
             latest = end - NEAREST // 2
             snapshot = latest - int(rng.integers(np.clip(latest - begin - _FEWEST, _FEWEST, spread)))
             if snapshot >= begin + _FEWEST:
-                segments.append(Segment(begin, end, snapshot, Command(rng.choice((Command.LEFT, Command.RIGHT)))))
+                command = Command(int(rng.choice((Command.LEFT, Command.RIGHT))))
+                segments.append(Segment(begin, end, snapshot, command))
     return [*segments[:-1], *(segment._replace(command=Command.STOP) for segment in segments[-1:])]

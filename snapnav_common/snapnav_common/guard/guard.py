@@ -193,7 +193,8 @@ class Guard:
 
 def _arc(velocity: Velocity, seconds: NDArray[np.float64]) -> tuple[Points, Points]:
     turned = velocity.angular * seconds
-    return velocity.linear * seconds * np.sinc(turned / math.tau) * np.exp(0.5j * turned), np.exp(1j * turned)
+    chords = velocity.linear * seconds * np.sinc(turned / math.tau)
+    return np.asarray(chords * np.exp(0.5j * turned), np.complex128), np.exp(1j * turned)
 
 
 def _ramp(wanted: float, last: float, acceleration: float, highest: float) -> float:

@@ -26,7 +26,7 @@ def errors(estimator: Estimator, views: Views) -> Errors:
     guesses = np.stack([resized(estimator.estimate(picture), *depths.shape[:0:-1]) for picture in pictures])
     both = (guesses > 0) & (depths > 0)
     off = np.abs(guesses[both] / depths[both] - 1)
-    return Errors(float(both.sum() / max((depths > 0).sum(), 1)), float(off.mean()) if len(off) else 1.0)
+    return Errors(len(off) / max(int((depths > 0).sum()), 1), float(off.mean()) if len(off) else 1.0)
 
 
 def resized(depth: Depth, width: int, height: int) -> Depth:
