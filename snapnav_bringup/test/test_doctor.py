@@ -65,6 +65,13 @@ def test_a_controller_that_drives_by_a_lidar_is_asked_for_that_and_not_for_depth
     assert set(errors(rig)) == {"lidar"}
 
 
+def test_neither_the_colour_image_nor_the_debug_image_is_offered_as_depth(make_rig):
+    rig = make_rig(robot=REAL_TIME)
+    rig.robot.faults[DEPTH] = lambda *_: None
+    rig.robot.destroy_publisher(rig.robot._topics[DEPTH])
+    assert errors(rig)["depth"].endswith("start its driver, and check ROS_DOMAIN_ID")
+
+
 def test_it_finds_a_camera_under_another_name_a_base_of_another_type_and_a_bad_model(make_rig):
     rig = make_rig(robot=REAL_TIME, nodes=["controller"], active=False, model="nowhere.onnx")
     rig.robot.faults[DEPTH] = lambda *_: None

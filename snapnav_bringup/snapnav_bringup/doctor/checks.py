@@ -162,7 +162,12 @@ def _stream(name: str, stream: Stream, survey: Survey) -> Iterator[Finding]:
 def _where_else(stream: Stream, survey: Survey) -> str:
     if any(f"{stream.topic}/{suffix}" in survey.topics for suffix in ("compressed", "compressedDepth")):
         return "only a compressed one is there: set image_transport to compressed"
-    others = [topic for topic, kinds in survey.topics.items() if stream.kind in kinds]
+    taken = {other.topic for other in survey.streams.values()}
+    others = [
+        topic
+        for topic, kinds in survey.topics.items()
+        if stream.kind in kinds and topic not in taken and not topic.endswith("commander/debug_image")
+    ]
     alike = [topic for topic in others if ("depth" in topic.lower()) == ("depth" in stream.topic.lower())] or others
     return (
         f"remap it to one of: {', '.join(sorted(alike)[:6])}" if alike else "start its driver, and check ROS_DOMAIN_ID"
