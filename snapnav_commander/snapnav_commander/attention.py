@@ -18,12 +18,15 @@ from snapnav_common.route import Route, RouteError
 
 OUTPUTS = ("features", "chances", "next_state")
 
+STRIDE = 2
+"""It reads one frame in so many control periods, as it learns and as it drives."""
+
 _NEW_VIEW = (0.02, 0.05)
 """It was trained on a robot that keeps moving, so it sees no frame before this much travel or turning."""
 
-_VOTES, _LONGEST_GAP = 6, 4
-"""The network was taught to give a command on the 20 frames round a snapshot. It counts once it has come on so many,
-with no more than so many others between two of them."""
+_VOTES, _LONGEST_GAP = 3, 2
+"""The network was taught to give a command on the ten frames that it reads round a snapshot. It counts once it has come
+on so many, with no more than so many others between two of them."""
 
 
 class AttentionContract(Contract):
@@ -83,7 +86,7 @@ class AttentionCommander:
     def wants_frame(self, time: float, odometry: Pose | None) -> bool:
         then, where = self._looked
         moved = odometry is None or where is None or odometry.moved_from(where, *_NEW_VIEW)
-        return moved and time - then > 0.9 * CONTROL_PERIOD
+        return moved and time - then > (STRIDE - 0.1) * CONTROL_PERIOD
 
     def step(self, observation: Observation) -> Decision:
         time, colour, odometry, obstructed = observation

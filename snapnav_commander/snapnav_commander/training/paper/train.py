@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from snapnav_commander.attention import OUTPUTS, AttentionContract, load_attention
+from snapnav_commander.attention import OUTPUTS, STRIDE, AttentionContract, load_attention
 from snapnav_commander.teaching.labelling import NEAREST, Segment, label
 from snapnav_commander.training.paper.losses import command_loss, metric_loss, reinforce_loss
 from snapnav_commander.training.paper.network import FEATURES, HEIGHT, STATE, WIDTH, Attending, PaperCommander
@@ -71,9 +71,10 @@ def _losses(
     """Each video is labelled anew."""
     cuts = [label(video.drive.odometry, rng, _SPREAD) for video in videos]
     snapshots, frames = _encode(network, videos, cuts, rng)
-    labels = run.put(pad_sequence([_labels(cut, len(part)) for cut, part in zip(cuts, frames, strict=True)], True, -1))
+    labelled = [_labels(cut, len(part)) for cut, part in zip(cuts, frames, strict=True)]
+    labels, read = run.put(pad_sequence(labelled, True, -1)[:, ::STRIDE]), pad_sequence(frames, True)[:, ::STRIDE]
     commands = pad_sequence([torch.eye(len(Command))[[segment.command for segment in cut]] for cut in cuts], True)
-    logits, attended, _ = network.follow(pad_sequence(frames, True), pad_sequence(snapshots, True), run.put(commands))
+    logits, attended, _ = network.follow(read, pad_sequence(snapshots, True), run.put(commands))
 
     live, right = labels >= 0, (logits.argmax(dim=-1) == labels).float()
     losses = {"command": command_loss(logits, labels.clamp(min=0), live)}
