@@ -80,3 +80,16 @@ def test_the_shipped_model_sees_unseen_worlds_and_refuses_another_lens():
         estimator.check(Camera.with_square_pixels(640, 360, 57))
     left_over = Estimator(estimator.model, EstimatorSettings(normalisation="unit"))
     assert np.array_equal(left_over.estimate(WHITE), estimator.estimate(WHITE))
+
+
+def test_at_the_pictures_sides_the_shipped_model_gives_only_the_floor_and_what_is_near():
+    estimator, simulator, scenario = Estimator(load_model("rendered")), Simulator(), paper(0)
+    simulator.place(0, scenario.world, scenario.start, 0)
+    ahead = estimator.estimate(simulator.rgbd()[0][0])
+    assert (ahead[:, 20:-20] > 0).all()
+    assert (ahead[-1, :20] > 0).any()
+    assert not ahead[:50, :20].any()
+    simulator.place(0, scenario.world, scenario.start._replace(yaw=scenario.course.start.yaw + np.pi / 2), 0)
+    (wall,), (truth,) = simulator.rgbd(exact=True)
+    assert np.median(truth[:, :20]) < 0.6
+    assert (estimator.estimate(wall)[:, :20] > 0).mean() > 0.9

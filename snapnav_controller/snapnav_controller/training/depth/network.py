@@ -13,6 +13,9 @@ WIDTH, HEIGHT = 160, 120
 FARTHEST = 12.0
 _CHANNELS = (24, 48, 64, 96)
 _EDGE_COLUMNS, _EDGE_STEP = 7, 0.22
+_SIDE_COLUMNS, _FOOT_IN_VIEW = 20, 1.05
+"""A corner that is leaving the picture is a sliver, whose depth errs most, and the guard never sees that disproved.
+So at each side only the floor is given, and what is too near for its foot to show."""
 
 
 class DepthNetwork(nn.Module):
@@ -30,6 +33,8 @@ class DepthNetwork(nn.Module):
         self.head = nn.Sequential(nn.Conv2d(_CHANNELS[0], 3 * 4, 3, padding=1), nn.PixelShuffle(2))
         self.floor = nn.Buffer(torch.zeros(HEIGHT, WIDTH))
         self.rows = nn.Buffer(torch.linspace(-2, 2, HEIGHT)[:, None].repeat(1, 1, 1, WIDTH), persistent=False)
+        columns = torch.arange(WIDTH)
+        self.sides = nn.Buffer(columns.minimum(columns.flip(0)) < _SIDE_COLUMNS, persistent=False)
 
     def logarithms(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each (n, HEIGHT, WIDTH): of the odds of being floor, of the depth, and of the error to expect in that."""
@@ -51,8 +56,9 @@ class DepthNetwork(nn.Module):
         """In metres. The guard remembers the nearest of all that it is shown, so errors would close every opening
         unless each surface is put at the far end of its expected error."""
         odds, depth, error = self.logarithms(pictures)
-        standing = _sharpened(_sharpened(torch.where(odds > 0, self._floor_depth.log(), depth) + error.exp()))
-        return (torch.where(odds > 0, self._floor_depth, standing.exp()),)
+        standing = _sharpened(_sharpened(torch.where(odds > 0, self._floor_depth.log(), depth) + error.exp())).exp()
+        unsure = self.sides & (standing > _FOOT_IN_VIEW * self._floor_depth[-1])
+        return (torch.where(odds > 0, self._floor_depth, standing.masked_fill(unsure, 0)),)
 
     @property
     def _floor_depth(self) -> Tensor:
